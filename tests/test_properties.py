@@ -91,6 +91,11 @@ def test_groups_are_closed_on_the_right():
     assert groups.rows.tolist() == [3, 2]
 
 
+def test_a_floor_that_most_rows_hold_is_a_group_of_its_own():
+    risks = np.append(np.full(92, 0.01), np.linspace(0.05, 0.6, 12))
+    assert Scored.of(np.zeros(104), risks, np.ones(104)).groups(10).rows.tolist() == [92, 1, 11]
+
+
 @SEEDS
 def test_folds_are_stratified_and_split_counts(seed):
     rng = np.random.default_rng(seed)

@@ -61,10 +61,13 @@ def cut_points(ordered: Array, counts: Array, groups: int) -> Array:
 
 
 def group_starts(ordered: Array, counts: Array, groups: int) -> Array:
-    """Where each quantile group begins among distinct ordered values. Groups are closed on the right."""
+    """Where each quantile group begins among distinct ordered values. Groups are closed on the right.
+
+    So a lowest value that is itself an inner cut point is a group of its own.
+    """
     if len(ordered) <= groups:
         return np.arange(len(ordered))
-    inner = np.unique(cut_points(ordered, counts, groups))[1:-1]
+    inner = np.unique(cut_points(ordered, counts, groups)[1:])[:-1]
     return np.unique(np.append(0, np.searchsorted(ordered, inner, "right")))
 
 
