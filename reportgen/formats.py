@@ -47,6 +47,12 @@ def _p(value: float) -> str:
     return "<0.001" if value < 0.001 else ">0.999" if 0.9995 <= value < 1 else _fixed(value, 3)
 
 
+def _magnitude(value: float, decimals: int) -> str:
+    """A size that is never negative. It is not rounded to zero, which would claim too much."""
+    step = 10.0**-decimals
+    return f"<{_fixed(step, decimals)}" if 0 <= value < step / 2 else _fixed(value, decimals)
+
+
 def join(items: Iterable[Any], most: int = 8) -> str:
     words = [str(item) for item in items]
     if len(words) > most:
@@ -56,7 +62,8 @@ def join(items: Iterable[Any], most: int = 8) -> str:
 
 @dataclass(frozen=True)
 class Formats(string.Formatter):
-    """Styles: text, count, rows, whole, p, p=, percent, share, ratio, short, f0 to f9 (decimals), s1 to s9 (digits).
+    """Styles: text, count, rows, events, whole, p, p=, percent, share, ratio, short, f0 to f9 (decimals), m0 to m9 (decimals
+    of a magnitude) and s1 to s9 (digits).
 
     A count under `min_cell` is never shown. A tuple is an interval, or an estimate followed by its interval.
     """
@@ -66,6 +73,7 @@ class Formats(string.Formatter):
     def __call__(self, value: Any, style: str = "s3") -> str:
         if isinstance(value, tuple):
             *estimate, low, high = value
+            style = self.telling_apart(low, high, style)
             interval = "" if is_absent(low) and is_absent(high) else f"{self(low, style)} to {self(high, style)}"
             if not estimate:
                 return interval or ABSENT
@@ -76,14 +84,26 @@ class Formats(string.Formatter):
             return str(value)
         return self._number(value, style)
 
+    def telling_apart(self, low: Any, high: Any, style: str) -> str:
+        """The style, with up to three more decimals where an interval would seem to have no width."""
+        if style[0] != "f" or is_absent(low) or is_absent(high) or low == high:
+            return style
+        finer = (f"f{int(style[1:]) + more}" for more in range(4))
+        return next((each for each in finer if self(low, each) != self(high, each)), style)
+
+    def counted(self, count: float, noun: str, plural: str | None = None) -> str:
+        """A number of things that are not people, so `min_cell` does not apply: 1 group, 3 groups."""
+        return f"1 {noun}" if count == 1 else f"{self(count, 'whole')} {plural or noun + 's'}"
+
     def _number(self, value: float, style: str) -> str:
         match style:
             case "count" if 0 < value < self.min_cell:
                 return f"<{self.min_cell}"
             case "count" | "whole":
                 return _fixed(value, 0)
-            case "rows":
-                return "1 row" if (count := self._number(value, "count")) == "1" else f"{count} rows"
+            case "rows" | "events":
+                count = self._number(value, "count")
+                return f"1 {style.removesuffix('s')}" if count == "1" else f"{count} {style}"
             case "p":
                 return _p(value)
             case "p=":
@@ -97,7 +117,7 @@ class Formats(string.Formatter):
                 return _fixed(value, 2) if 0.1 <= value < 100 else _significant(value, 2)
             case "short":
                 return _short(value)
-        return {"f": _fixed, "s": _significant}[style[0]](value, int(style[1:]))
+        return {"f": _fixed, "m": _magnitude, "s": _significant}[style[0]](value, int(style[1:]))
 
     def format_field(self, value: Any, format_spec: str) -> str:
         return self(value, format_spec or "text")

@@ -12,7 +12,7 @@ from reportgen import templating
 from reportgen.document.blocks import Column, Finding, Prose, Text
 from reportgen.document.charts import DISTINCT_COLOURS, Colour
 from reportgen.document.options import DocumentOptions
-from reportgen.formats import is_absent, join
+from reportgen.formats import Formats, is_absent, join
 from reportgen.formula.syntax import Call, Name, names, parse, show
 from reportgen.results import measures
 from reportgen.results.quotes import QUOTE
@@ -32,6 +32,7 @@ def _texts() -> jinja2.Environment:
     environment.filters |= {
         "f": jinja2.pass_context(lambda context, *value: context["view"].results.formats(*value)),
         "and": join,
+        "counted": Formats().counted,
     }
     environment.tests["known"] = lambda value: not is_absent(value)
     environment.globals |= {"where": where, "which": which}
@@ -89,10 +90,11 @@ class View:
 
     def interval(self, row: Row, style: str, key: str = "value") -> str:
         """An estimate for a sentence: 0.756 (95% CI 0.721 to 0.790)."""
-        show_ = self.results.formats
-        return show_(row[key], style) + (
-            "" if is_absent(row["low"]) else f" (95% CI {show_((row['low'], row['high']), style)})"
-        )
+        formats = self.results.formats
+        if is_absent(row["low"]):
+            return formats(row[key], style)
+        style = formats.telling_apart(row["low"], row["high"], style)
+        return f"{formats(row[key], style)} (95% CI {formats((row['low'], row['high']), style)})"
 
     def prose(self, markdown: str, label: str | None = None) -> Prose:
         def quoted(found: Any) -> str:

@@ -19,6 +19,9 @@ class Estimate:
 
     @classmethod
     def wald(cls, value: float, error: float) -> "Estimate":
+        """An error of zero says that the sample is too small to show any, so there is no interval."""
+        if not error > 1e-12 * abs(value):
+            return cls(value)
         return cls(value, value - Z95 * error, value + Z95 * error)
 
 
