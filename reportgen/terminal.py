@@ -71,6 +71,7 @@ class Terminal(logging.Handler):
 
     def ending(self, ending: "Ending") -> None:
         from reportgen.results.rules import RULES
+        from reportgen.runs.output import model_replaced
 
         spec = ending.spec
         if ending.verdict:
@@ -84,6 +85,8 @@ class Terminal(logging.Handler):
             self.say("finding", title + finding["message"], mark=finding["status"], spec=spec, **fields)
         for path in ending.paths:
             self.say("written", f"Wrote {path}", spec=spec, path=path)
+        if earlier := ending.earlier_model:
+            self.say("model_kept", model_replaced(earlier), mark="note", spec=spec, path=earlier)
         if ending.error:
             named = ending.error if spec in ending.error else f"{spec}: {ending.error}"
             self.say("error", named, mark="error", error=True, spec=spec, exit=ending.status)

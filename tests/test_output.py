@@ -14,10 +14,13 @@ import pytest
 from reportgen.render import pdf
 from reportgen.runs import analysis, output
 from reportgen.sections import assemble
-from tests.support import cli, command
+from tests.support import cli, command, people, run
 
 pytestmark = pytest.mark.usefixtures("project")
-OLD, NEW = {"a": b"old a", "b": b"old b", "gone": b"old c"}, {"a": b"new a", "b": b"new b", "added": b"new d"}
+OLD = {"a": b"old a", "model.json": b"old model", "gone": b"old c"}
+NEW = {"a": b"new a", "model.json": b"new model", "added": b"new d"}
+AFTER = NEW | {"model-earlier-1.json": b"old model"}
+AS_CHALLENGER = ("--set", "challengers.old.coefficients=out/model.json", "--set", "model.formula=y ~ age")
 KILLED_AT_A_STEP = f"""
 import os, signal, sys
 from pathlib import Path
@@ -43,13 +46,14 @@ def test_a_kill_at_any_step_leaves_one_whole_set():
         output.replace_set(folder := Path(f"out{step}"), OLD)
         status = subprocess.run([sys.executable, "-c", KILLED_AT_A_STEP, str(step), folder]).returncode
         left = contents(folder)
-        assert left.items() <= OLD.items() or left.items() <= NEW.items()
-        assert left in (OLD, NEW) or contents(folder / output.BACKUP) == OLD
+        assert "model.json" in left
+        assert left.items() <= OLD.items() or left.items() <= AFTER.items()
+        assert left in (OLD, AFTER) or contents(folder / output.BACKUP) == OLD
         with output.locked(folder):
             output._restore(folder)
-        assert contents(folder) in (OLD, NEW)
-        output.replace_set(folder, {"a": b"later"})
-        assert contents(folder) == {"a": b"later"}
+        assert contents(folder) in (OLD, AFTER)
+        output.replace_set(folder, {"a": b"later", "model.json": b"new model"})
+        assert contents(folder) == {"a": b"later", "model.json": b"new model", "model-earlier-1.json": b"old model"}
         if status != -signal.SIGKILL:
             break
     assert (status, step > 10) == (0, True)
@@ -88,11 +92,64 @@ def test_a_new_run_removes_formats_that_it_does_not_write_and_keeps_other_files(
 def test_an_edited_file_and_an_input_are_never_overwritten(invoke):
     invoke("run", "spec.yaml", "-o", "out", "--format", "html,json")
     before = contents("out")
-    done = invoke("run", "spec.yaml", "-o", "out", "--format", "html", "--set", "model.coefficients=out/model.json")
+    done = invoke("run", "spec.yaml", "-o", "out", "--format", "html", *AS_CHALLENGER)
     assert (done.exit_code, "is an input" in done.output, contents("out")) == (2, True, before)
     Path("out/report.html").write_text("my comments")
     assert invoke("run", "spec.yaml", "-o", "out", "--format", "html").exit_code == 2
     assert Path("out/report.html").read_text() == "my comments"
+
+
+def test_any_format_leaves_the_current_model(invoke):
+    invoke("run", "spec.yaml", "-o", "out", "--format", "json")
+    model = contents("out")["model.json"]
+    done = invoke("run", "spec.yaml", "-o", "out", "--format", "html")
+    assert sorted(contents("out")) == ["model.json", "report.html"]
+    assert contents("out")["model.json"] == model
+    assert "earlier" not in done.output
+
+
+def test_each_earlier_model_is_kept_once_and_named(invoke):
+    def rerun(seed, *options):
+        people(seed=seed).to_csv("people.csv", index=False)
+        done = invoke("run", "spec.yaml", "-o", "out", "--format", "html", *options)
+        return contents("out")["model.json"], done.output
+
+    first, _ = rerun(1)
+    second, said = rerun(2)
+    assert "The earlier model is kept as out/model-earlier-1.json" in said
+    _, said = rerun(1, "--log", "json")
+    events = [json.loads(line) for line in said.splitlines()]
+    assert [event["path"] for event in events if event["event"] == "model_kept"] == ["out/model-earlier-2.json"]
+    third, said = rerun(3)
+    assert "kept as out/model-earlier-1.json" in said
+    assert len({first, second, third}) == 3
+    models = {name: content for name, content in contents("out").items() if name != "report.html"}
+    assert models == {"model.json": third, "model-earlier-1.json": first, "model-earlier-2.json": second}
+
+
+def test_writing_from_python_says_that_a_model_was_kept(caplog):
+    assert run().write("out", "html") == [Path("out/report.html"), Path("out/model.json")]
+    assert "earlier" not in caplog.text
+    assert run(formula="y ~ age").write("out", "html")[-1] == Path("out/model-earlier-1.json")
+    assert "kept as out/model-earlier-1.json" in caplog.text
+
+
+@pytest.mark.parametrize("copied_by_hand", [False, True])
+def test_a_model_is_monitored_into_the_folder_that_holds_it(invoke, copied_by_hand):
+    if copied_by_hand:
+        Path("out").mkdir()
+        Path("out/model.json").write_text(json.dumps(json.loads(run().files("json")["model.json"])))
+    else:
+        run().write("out", "json")
+    model = contents("out")["model.json"]
+    people(seed=2).to_csv("people.csv", index=False)
+    for formats in ("html", "json"):
+        done = invoke(
+            "run", "spec.yaml", "-o", "out", "--format", formats, "--set", "model.coefficients=out/model.json"
+        )
+        assert done.exit_code == 0
+    assert sorted(contents("out")) == ["model.json", "results.json"]
+    assert contents("out")["model.json"] == model
 
 
 @pytest.mark.parametrize(("module", "stage"), [(analysis, "compute"), (assemble, "present")])

@@ -97,4 +97,4 @@ def write_index(folder: Path, endings: Sequence[Ending]) -> Path:
         "words": STATUS_WORDS,
     }
     page = html.built_in().get_template("index.html.j2").render(rows=rows, show=Formats(), **context)
-    return output.replace_set(folder, {"index.html": page.encode()})[0]
+    return output.replace_set(folder, {"index.html": page.encode()}).paths[0]

@@ -26,6 +26,13 @@ class Ending:
     findings: list[dict[str, Any]] = field(default_factory=list)
     headline: dict[str, Any] = field(default_factory=dict)
     paths: Sequence[Path] = ()
+    earlier_model: Path | None = None
+
+
+def _write(report: Report, folder: Path, formats: list[str], ending: Ending) -> None:
+    written = report.write_quietly(folder, formats)
+    ending.paths = written.paths
+    ending.earlier_model = written.earlier_model
 
 
 def _describe(report: Report, ending: Ending) -> None:
@@ -60,13 +67,13 @@ def run_spec(
             loaded = load(spec, settings)
         report = Report(loaded, None, workers, helper)
         try:
-            ending.paths = report.write(folder, formats)
+            _write(report, folder, formats, ending)
         except NoPdfEngineError as error:
             ending.status, ending.error = 3, str(error)
             # The other formats still work, but must not replace a set that has a PDF.
             others = [name for name in formats if name not in ("pdf", "brief")]
             if others and not any(folder.glob("*.pdf")):
-                ending.paths = report.write(folder, others)
+                _write(report, folder, others, ending)
         _describe(report, ending)
     except (RefusedError, FaultError) as error:
         ending.status, ending.error = 2 if isinstance(error, RefusedError) else 3, str(error)

@@ -1,5 +1,6 @@
 """A finished analysis, and the files that can be made of it."""
 
+import contextlib
 import html
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.document.blocks import Document
 from reportgen.errors import RefusedError
-from reportgen.progress import timed
+from reportgen.progress import log, timed
 from reportgen.render import brand
 from reportgen.render.helper import Helper
 from reportgen.results.results import Results
@@ -18,6 +19,7 @@ from reportgen.runs import analysis, history, output
 from reportgen.runs.formats import DEFAULT_FORMATS, parse_formats
 from reportgen.sections.assemble import PresentationError, assemble, assemble_brief
 from reportgen.spec.load import LoadedSpec
+from reportgen.study import saved
 from reportgen.study.freeze import freeze
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.parallel import Workers
@@ -119,16 +121,17 @@ class Report:
                     raise
                 analysis.mark_failed(error.section, self.results, self._loaded)
 
+    @cached_property
+    def _model_json(self) -> bytes:
+        return freeze(self._study, self._loaded.spec.document.min_cell).to_json().encode()
+
     def files(self, formats: str | Collection[str] = DEFAULT_FORMATS) -> dict[str, bytes]:
         """Each file's name and content. Nothing is written."""
         formats, options = parse_formats(formats), self._loaded.spec.document
         with self._loaded.explaining():
             document = self._document if set(formats) != {"json"} else None
             with timed("json"):
-                stored = {
-                    "results.json": self.results.to_json().encode(),
-                    "model.json": freeze(self._study, options.min_cell).to_json().encode(),
-                }
+                stored = {"results.json": self.results.to_json().encode(), "model.json": self._model_json}
             if document is None:
                 return stored
             brief = assemble_brief(self.results, options) if "brief" in formats else None
@@ -139,12 +142,34 @@ class Report:
         return files | stored if "json" in formats else files
 
     def write(self, folder: str | os.PathLike[str], formats: str | Collection[str] = DEFAULT_FORMATS) -> Sequence[Path]:
-        """Replace the folder's previous report as a set, and add this run to the history. Returns the paths written."""
-        files, target = self.files(formats), Path(folder)
+        """Replace the folder's previous report as a set, and add this run to the history. Returns the paths written.
+
+        model.json is written in any format. If it held another model, that is kept beside it: a warning is logged,
+        and its path comes last.
+        """
+        written = self.write_quietly(Path(folder), formats)
+        if written.earlier_model is None:
+            return written.paths
+        log.warning("%s", output.model_replaced(written.earlier_model))
+        return [*written.paths, written.earlier_model]
+
+    def write_quietly(self, folder: Path, formats: str | Collection[str]) -> output.Written:
+        """As `write`, for a caller that tells the user itself."""
+        files = self.files(formats)
         if self.crashed:
-            target = Path(f"{target.resolve() if target.name in ('', '..') else target}.failed")
+            folder = Path(f"{folder.resolve() if folder.name in ('', '..') else folder}.failed")
+        files[output.MODEL] = self._model_file(folder / output.MODEL)
         with timed("write"), history.adding(None if self.crashed else self._history, self.results):
-            return output.replace_set(target, files, self._inputs)
+            return output.replace_set(folder, files, self._inputs)
+
+    def _model_file(self, target: Path) -> bytes:
+        """A saved model that is written to where it was read from stays as it is, even in an earlier format."""
+        given = self._study.inputs.saved.get(PRIMARY)
+        if given and target.is_file() and target.resolve() in self._inputs:
+            with contextlib.suppress(RefusedError):  # the input may be no model, and is then in the way
+                if saved.read(target) == given:
+                    return target.read_bytes()
+        return self._model_json
 
     def __repr__(self) -> str:
         return f"<Report '{self.results.provenance['title']}': {self.verdict}>"
