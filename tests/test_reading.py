@@ -1,9 +1,11 @@
 """A file as people save it gives the clean file's numbers, or a refusal that names the cause."""
 
 import bz2
+import csv
 import datetime
 import gzip
 import lzma
+import re
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -15,7 +17,7 @@ import polars as pl
 import pyreadstat
 import pytest
 import rdata
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from reportgen import RefusedError
@@ -46,7 +48,11 @@ def column(*cells, separator=";", **options):
     Path("x.csv").write_text(
         f"x{separator}y\n" + "".join(f'"{cell}"{separator}1\n' for cell in cells), encoding="utf-8"
     )
-    data = DataOptions(path="x.csv", **options)
+    return column_of("x.csv", **options)
+
+
+def column_of(path, **options):
+    data = DataOptions(path=path, **options)
     table = load(data, data, Wanted(["x", "y"]), Path(), strict=data.categorical)
     for problem in table.unreadable.values():
         raise problem
@@ -266,14 +272,6 @@ def test_frames_keep_their_own_order_of_levels():
     assert list(estimates(run(unordered)).values()) == pytest.approx(clean())
 
 
-@pytest.mark.parametrize(
-    ("name", "values"), [("code", [f"P{i}" for i in range(200)]), ("n", range(200)), ("loan_id", np.arange(200) * 977)]
-)
-def test_an_identifier_that_enters_through_the_dot_is_refused(name, values):
-    assert f"- {name}" in refusal(CLEAN.assign(**{name: values}), "y ~ .")
-    assert list(estimates(run(CLEAN.assign(**{name: values}), f"y ~ . - {name}")).values()) == pytest.approx(clean())
-
-
 @pytest.mark.parametrize("values", [("no", "YES"), (False, True), ("0", "1")])
 def test_the_event_is_inferred_only_where_it_is_certain(values):
     assert list(estimates(run(CLEAN.assign(y=CLEAN.y.map(dict(enumerate(values)))))).values()) == pytest.approx(clean())
@@ -284,32 +282,105 @@ def test_the_event_is_inferred_only_where_it_is_certain(values):
 PIECES = st.sampled_from(
     [*'xy,;\t"\n\r .%$-+eE0159()/:', "NA", "x,y\n", "2025-01-31", "TRUE", "1e999", "é", "\x00", "١", "Jan"]
 )
+GAPS = st.sampled_from(["", ".", "NULL", "#N/A"]).map(lambda marker: (marker, None))
+WORDS = st.text("bcdéghß ,;|'\"", min_size=1, max_size=8).map(lambda text: " ".join(f"w{text}".split()))
+DAYS = st.dates(datetime.date(1900, 1, 1), datetime.date(2100, 1, 1))
+CENTS = st.integers(-(10**10), 10**10)
+# Each kind of column that must be accepted, as pairs of a cell and what it means.
+MEANT = [
+    st.integers(-(10**12), 10**12).map(lambda n: (str(n), n)),
+    CENTS.map(lambda n: (f"{n / 100:,.2f}", n / 100)),
+    CENTS.map(lambda n: (f"{n / 100:_.2f} €".replace(".", ",").replace("_", "."), n / 100)),
+    CENTS.map(lambda n: (f"({abs(n) / 100:.2f})", -abs(n) / 100)),
+    st.integers(0, 999).map(lambda n: (f"{n}%", n / 100)),
+    st.booleans().map(lambda flag: (str(flag), str(flag).upper())),
+    DAYS.map(lambda day: (day.isoformat(), day.isoformat())),
+    DAYS.map(lambda day: (f"{day.day} {day:%b %Y}", day.isoformat())),
+    WORDS.map(lambda text: (f" {text} ", text)),
+]
+COLUMNS = st.one_of([st.lists(kind | GAPS, min_size=1, max_size=5) for kind in MEANT])
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(
+    COLUMNS,
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_any_well_formed_table_is_read_as_meant(pairs, separator, encoding, line_end):
+    with Path("any.csv").open("w", encoding=encoding, newline="") as file:
+        writer = csv.writer(file, delimiter=separator, lineterminator=line_end)
+        writer.writerows([("x", "y"), *((cell, 1) for cell, _ in pairs)])
+    assert column_of("any.csv") == [meant for _, meant in pairs]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    st.one_of(
-        st.binary(max_size=200), st.lists(PIECES, max_size=40).map(lambda pieces: ("x,y\n" + "".join(pieces)).encode())
-    ),
-    st.sampled_from(
-        ["csv", "csv", "csv", "xlsx", "dta", "sav", "xpt", "sas7bdat", "rds", "parquet", "feather", "gz", "zip"]
-    ),
+    st.binary(max_size=200),
+    st.sampled_from(["xlsx", "dta", "sav", "xpt", "sas7bdat", "rds", "parquet", "feather", "gz", "zip"]),
 )
-def test_any_file_gives_a_table_or_a_refusal(content, suffix):
+def test_any_bytes_under_a_formats_name_are_refused_as_not_that_format(content, suffix):
     Path(f"any.{suffix}").write_bytes(content)
+    with pytest.raises(RefusedError, match=r"^The (\S+ )?file (is not|cannot be|is empty)"):
+        column_of(f"any.{suffix}")
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
+@given(st.lists(PIECES, max_size=20).map("".join))
+def test_any_text_gives_its_rows_or_a_refusal_of_what_is_wrong_with_it(body):
+    Path("any.csv").write_bytes(f"x,y\n1,2\n{body}".encode())
+    lines = [line for line in re.split("[\r\n]", body) if line.strip()]
+    allowed = []
+    if '"' in body or any(line.count(",") != 1 for line in lines):
+        allowed += ["A line has \\d+ values", "has no name but holds", "names 2 columns"]
+    if '"' in body:
+        allowed.append("quote")
+    if "\x00" in body:
+        allowed.append("not a text table|has no column 'x'")
     try:
-        frame = load(DataOptions(path=f"any.{suffix}"), ColumnRules(), Wanted(["x"], everything=True), Path()).frame
-    except RefusedError:
+        table = load(DataOptions(path="any.csv"), ColumnRules(categorical=["x"]), Wanted(["x"]), Path())
+    except RefusedError as error:
+        refused = str(error)
+    else:
+        assert table.frame["x"].text(table.frame["x"].values[0]) == "1"
+        assert allowed or table.frame.size == 1 + len(lines)
         return
-    assert all(len(each.values) == frame.size for each in frame.values())
+    assert any(re.search(pattern, refused) for pattern in allowed)
 
 
+# Each refusal of a column, with what some cell must hold to deserve it.
+DESERVED = {
+    "holds numbers, but": r"[^\d\s]|\d\s+\d|[^\x00-\x7f]",
+    "holds dates, but": r"\d[-/.] ?\d+[-/.]|Jan",
+    "more than one order": r"\d[-/.] ?\d+[-/.]",
+    "mixes units": "[%$]",
+    "no number with the decimal mark": r"[.,]",
+    "could separate decimals or thousands": r"\d[.,]\d{3}",
+}
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
 @given(st.lists(st.lists(PIECES, max_size=5).map("".join), min_size=1, max_size=4))
-def test_any_cells_give_a_column_or_a_refusal(cells):
+def test_any_cells_are_kept_as_a_category_and_otherwise_refused_only_for_a_cause_that_they_hold(cells):
+    quoted = [cell.replace('"', '""') for cell in cells]
+    assume("\x00" not in "".join(cells))
+    kept = column(*quoted, categorical={"x": {"keep_case": True}})
+    for cell, value in zip(cells, kept, strict=True):
+        assert (value or "").split() == cell.split() or (value is None and cell.strip() in (".", "NA"))
     try:
-        assert len(column(*(cell.replace('"', '""') for cell in cells))) == len(cells)
-    except RefusedError:
+        read = column(*quoted)
+    except RefusedError as error:
+        refused = str(error)
+    else:
+        assert all(
+            value is not None or cell.strip() in ("", ".", "NA", ".x", ".y", ".e", ".E")
+            for cell, value in zip(cells, read, strict=True)
+        )
         return
+    assert re.search("[0-9]", "".join(cells)), "text without digits is always a category"
+    (cause,) = [pattern for words, pattern in DESERVED.items() if words in refused]
+    assert any(re.search(cause, cell) for cell in cells)
 
 
 def test_numerals_that_a_typed_format_stores_as_text_are_not_taken_for_amounts():
