@@ -9,6 +9,7 @@ import socket
 import sqlite3
 import sys
 import threading
+import zipfile
 from pathlib import Path
 
 import fsspec
@@ -16,6 +17,7 @@ import pytest
 import sqlalchemy
 
 import reportgen
+from reportgen.spec import tree
 from tests.support import estimates, one, people, refusal, run
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -181,3 +183,26 @@ def test_a_missing_extra_is_named_with_its_command(monkeypatch, module, data, ex
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(reportgen.FaultError, match=rf"pip install 'reportgen\[{extra}\]'"):
         run(data=data)
+
+
+@pytest.mark.parametrize(
+    ("url", "recorded"),
+    [
+        ("file://{here}/people.csv", "people.csv"),
+        ("local://{here}/people.csv", "people.csv"),
+        ("file://${{HERE}}/people.csv", "people.csv"),
+        ("${{UNSET:-file://{here}}}/people.csv", "people.csv"),
+        ("simplecache::file://{here}/people.csv", "people.csv"),
+        ("simplecache::{here}/people.csv", "people.csv"),
+        ("zip://people.csv::file://{here}/all.zip", "zip://people.csv::all.zip"),
+    ],
+)
+def test_a_url_of_a_local_file_records_no_folder(project, monkeypatch, url, recorded):
+    monkeypatch.setenv("HERE", str(project))
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        archive.write("people.csv")
+    report = run(data={"path": url.format(here=project)})
+    assert estimates(report) == pytest.approx(estimates(run()))
+    assert tree.parse(report.results.provenance["spec"].encode(), "spec").values["data"]["path"] == recorded
+    for content in report.files("html,json").values():
+        assert project.name.encode() not in content

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from reportgen.arrays import Array
 from reportgen.data import dates
+from reportgen.data.identifiers import may_quote
 from reportgen.data.numbers import MARKS, Spellings, matches
 from reportgen.data.reading import Cells, Note, tidy
 from reportgen.data.values import to_numpy
@@ -96,7 +97,9 @@ class TextColumn:
 
     def _example(self, which: Array) -> str:
         row = int(np.argmax(which[self._encoded[1]]))
-        return f"'{self.distinct[int(self._encoded[1][row])].as_py()[:60]}' in data row {row + 1}"
+        text = self.distinct[int(self._encoded[1][row])].as_py()
+        shown = f"'{text}'" if may_quote(self.name, text) else "the value"
+        return f"{shown} in data row {row + 1}"
 
     def _refusal(self, problem: str) -> RefusedError:
         return RefusedError(f"Column '{self.name}' {problem}")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reportgen.data.identifiers import may_quote, suspicion
 from reportgen.data.options import Categorical, ColumnRules, Source
 from reportgen.data.reading import Cells, Note, Reading, tidy
 from reportgen.errors import RefusedError, at, listed
@@ -17,6 +18,8 @@ from reportgen.stats.blocks import each
 
 if TYPE_CHECKING:
     from reportgen.data.cells import TextColumn
+
+_NOT_QUOTED = "values that are not shown, as they may be identifiers or free text"
 
 
 def _decimal_marks(texts: list["TextColumn"], plain: dict[str, Column], reading: Reading, source: Source) -> list[str]:
@@ -93,7 +96,11 @@ def _without(name: str, column: Column, values: list[Scalar], notes: list[Note])
     return cleaned
 
 
-def _merge_spellings(name: str, column: Column, notes: list[Note]) -> Column:
+def _may_quote(name: str, column: Column, texts: list[str]) -> bool:
+    return suspicion(name, column) is None and all(may_quote(name, text) for text in texts)
+
+
+def _merge_spellings(name: str, column: Column, notes: list[Note], *, quote: bool) -> Column:
     """Levels that differ only in case or padding become the commonest of their spellings."""
     groups = defaultdict(list)
     for i, level in enumerate(column.levels):
@@ -102,14 +109,19 @@ def _merge_spellings(name: str, column: Column, notes: list[Note]) -> Column:
         return column
     counts, target = column.counts(), np.full(len(column.levels) + 1, -1, dtype=np.int32)
     levels: list[str] = []
-    merged: list[str] = []
+    merged: list[list[str]] = []
     for members in groups.values():
         target[members] = len(levels)
         levels.append(tidy(column.levels[max(members, key=lambda i: (counts[i], column.levels[i].istitle()))]))
-        merged += [" = ".join(f"'{column.levels[i]}'" for i in members)] * (len(members) > 1)
-    notes.append(Note(name, "merged", listed(merged, 4)))
+        if len(members) > 1:
+            merged.append([column.levels[i] for i in members])
     codes = column.codes and tuple(column.codes[members[0]] for members in groups.values())
-    return replace(column, values=target[column.values], levels=tuple(levels), codes=codes)
+    column = replace(column, values=target[column.values], levels=tuple(levels), codes=codes)
+    detail = _NOT_QUOTED
+    if quote and _may_quote(name, column, [spellings[0] for spellings in merged]):
+        detail = listed((" = ".join(f"'{text}'" for text in spellings) for spellings in merged), 4)
+    notes.append(Note(name, "merged", detail))
+    return column
 
 
 def _arranged(name: str, column: Column, options: Categorical, strict: bool) -> Column:
@@ -128,8 +140,13 @@ def _arranged(name: str, column: Column, options: Categorical, strict: bool) -> 
     return column
 
 
-def settle(name: str, column: Column, rules: ColumnRules, notes: list[Note], *, strict: bool) -> Column:
-    """Apply the spec's word on one column. Unless `strict`, a file may lack listed levels or hold others."""
+def settle(
+    name: str, column: Column, rules: ColumnRules, notes: list[Note], *, strict: bool, quote: bool = True
+) -> Column:
+    """Apply the spec's word on one column. Unless `strict`, a file may lack listed levels or hold others.
+
+    Without `quote`, the notes show none of the column's values.
+    """
     if values := rules.missing_values.get(name):
         column = _without(name, column, values, notes)
     options = rules.categorical.get(name)
@@ -147,9 +164,11 @@ def settle(name: str, column: Column, rules: ColumnRules, notes: list[Note], *, 
             column = column.as_category()
         elif 0 < len(labelled) < len(present):
             codes = listed(f"{code:g} ('{column.value_labels[code]}')" for code in labelled)
+            if not quote or suspicion(name, column):
+                codes = _NOT_QUOTED
             notes.append(Note(name, "labelled_code", codes, int(np.isin(column.values, labelled).sum())))
     if column.kind == "category" and not (options and options.keep_case):
-        column = _merge_spellings(name, column, notes)
+        column = _merge_spellings(name, column, notes, quote=quote)
     with at("data", "categorical", name):
         return _arranged(name, column, options, strict) if options else column
 

@@ -21,6 +21,30 @@ def public_url(url: str) -> str:
     return re.sub(r"(?<=://).*@", "", re.split(r"[?#]", re.sub(r"(?<=://)[^/]*@", "", url))[0])
 
 
+def _links(url: str) -> list[str]:
+    """The parts of an fsspec chain that name a file, innermost first. A cache, as in simplecache::, names none."""
+    *outer, last = re.split(r"::(?![^\[]*\])", url)  # but not within an IPv6 address
+    return [*(link for link in outer if link.partition("://")[2]), last]
+
+
+def without_folders(url: str) -> str | None:
+    """A URL of a file on this machine, as a report records it: with no absolute path. None for any other URL."""
+    *members, last = _links(url)
+    location = re.sub(r"(?i)^(file|local):(//)?", "", last)
+    if is_url(location):
+        return None
+    path = Path(location)
+    relative = path.name if path.is_absolute() or location.startswith("~") else path.as_posix()
+    return "::".join([*members, relative])
+
+
+def file_name(location: str) -> str:
+    """The name of the file that is read, which for a member of an archive is the member's."""
+    if not is_url(location):
+        return Path(location).name
+    return PurePosixPath(_links(without_folders(location) or public_url(location))[0]).name
+
+
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -87,7 +111,7 @@ def local_file(source: Source, folder: Path, scratch: Path) -> Path:
                 f"There is no file {path}." + (f" {suggest(path.name, sorted(nearby))}" if nearby else "")
             )
         return path
-    suffixes = re.sub(r"[^\w.]", "", "".join(PurePosixPath(public_url(location)).suffixes[-2:]))
+    suffixes = re.sub(r"[^\w.]", "", "".join(PurePosixPath(file_name(location)).suffixes[-2:]))
     if source.sha256:
         from platformdirs import user_cache_path
 

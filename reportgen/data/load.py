@@ -107,7 +107,7 @@ def _read(source: Source, wanted: Wanted, folder: Path, frame: Any) -> tuple[Rea
             fetch.check_digest(digest := fetch.sha256_of(path), source)
         except PermissionError:
             raise RefusedError(f"There is no permission to read {path}.") from None
-        name = examples.NAMES[source.example] if source.example else Path(fetch.public_url(str(source.path))).name
+        name = examples.NAMES[source.example] if source.example else fetch.file_name(str(source.path))
         return _read_file(fetch.uncompressed(path, Path(scratch)), source, wanted), name, digest, path
 
 
@@ -120,10 +120,12 @@ def load(
     frame: Any = None,
     codes: Collection[str] = (),
     strict: Collection[str] = (),
+    private: Collection[str] = (),
 ) -> Table:
     """Read the wanted columns. `frame` stands in for the source.
 
     `codes` are columns that only name things, and `strict` those that must hold the levels that the rules list.
+    No note quotes a value of a `private` column.
     """
     reading, name, digest, file = _read(source, wanted, folder, frame)
     if reading.rows == 0:
@@ -135,9 +137,8 @@ def load(
     columns = {key: column for key, column in typed.items() if isinstance(column, Column)}
     fetch.check_digest(digest := digest or _digest(columns), source)
     for key, column in columns.items():
-        columns[key] = (
-            column if key in rules.derive else settle(key, column, rules, reading.notes, strict=key in strict)
-        )
+        if key not in rules.derive:
+            columns[key] = settle(key, column, rules, reading.notes, strict=key in strict, quote=key not in private)
     unreadable = {key: column for key, column in typed.items() if isinstance(column, RefusedError)}
     return Table(
         Frame(columns, reading.rows), name, digest, reading.header, reading.how, reading.notes, unreadable, file

@@ -9,6 +9,7 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.data.fetch import is_url
+from reportgen.data.identifiers import suspicion
 from reportgen.data.load import load
 from reportgen.data.options import ColumnRules, Source
 from reportgen.data.reading import Wanted
@@ -21,7 +22,6 @@ from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.regression import Fit
 from reportgen.stats.scored import Scored
 from reportgen.stats.tails import ratio
-from reportgen.study.inputs import identifies
 from reportgen.study.outcome import Coding
 
 _MOST_LEVELS, _LEAK_AUC = 30, 0.98
@@ -40,8 +40,8 @@ def _text(value: str) -> str:
 
 def _reason_to_omit(name: str, column: Column, y: Array) -> str | None:
     known = ~column.missing
-    if identifies(name, column):
-        return "identifies rows"
+    if reason := suspicion(name, column):
+        return reason
     if column.kind == "date":
         return "a date; use it in samples or subgroups"
     if len(np.unique(column.values[known])) < 2:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, unquote
 
-from reportgen.data.fetch import is_url, public_url
+from reportgen.data.fetch import is_url, public_url, without_folders
 from reportgen.errors import Key, RefusedError
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
@@ -71,6 +71,8 @@ class Secrets:
             self.known.update(_credentials(value) if place == "connection" else [value])
             return value, HIDDEN
         if place == "path" and is_url(value):
+            if local := without_folders(value):
+                return value, _VARIABLE.sub(lambda found: "$" + found[0], self.scrub(local))
             self.known.update(_credentials(value))
             return value, public_url(text)
         return value, text if secret else _VARIABLE.sub(lambda found: "$" + found[0], value)

@@ -6,37 +6,47 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from reportgen.data.identifiers import suspicion
 from reportgen.data.load import Table, derive, load
 from reportgen.data.options import ColumnRules, Source
 from reportgen.data.reading import MissingColumnError, Wanted
-from reportgen.errors import Key, RefusedError, at, listed
+from reportgen.errors import Key, RefusedError, at
 from reportgen.formula import terms
 from reportgen.formula.scope import State
 from reportgen.formula.syntax import Name, Node, names, parse, show
 from reportgen.formula.terms import Formula
-from reportgen.frame import Column, fold
+from reportgen.frame import Frame, fold
 from reportgen.study import saved as saved_models
+from reportgen.study.impute_rules import check_rules
 from reportgen.study.options import MAIN, PRIMARY, StudyOptions, model_key
 from reportgen.study.saved import SavedModel
 
 Needs = dict[str, Key]  # columns, each with the spec key that asks for it
 
 
-def identifies(name: str, column: Column) -> bool:
-    """Whether a column names rows and does not describe them."""
-    values = column.values[~column.missing]
-    named = re.search(r"(?i:(^|[_. ])(id|uuid|guid|key|mrn|ssn|iban)$|^id[_. ]|^unnamed)|[a-z](Id|ID)$", name)
-    if column.kind == "date" or len(values) < 20 or (column.kind == "number" and (values[:999] % 1).any()):
-        return False
-    distinct = len(np.unique(values))
-    if column.kind == "category":
-        return distinct > max(len(values) / 2, 20) or bool(named and distinct > 50)
-    numbered = distinct == len(values) and (
-        np.ptp(values) < 1.2 * len(values) or re.search(r"(?i)(no|nr|num|number|id)$", name)
-    )
-    return bool(numbered or (named and distinct > 50))
+class SuspectColumnsError(RefusedError):
+    """The dot brings in identifiers or free text. The message shows none of their values."""
+
+    def __init__(self, reasons: Mapping[str, str]) -> None:
+        self.columns = [show(Name(column)) for column in reasons]
+        found = "; ".join(f"{column}, which {reason}" for column, reason in reasons.items())
+        super().__init__(
+            f"The dot brings in {found}. Write '. - {' - '.join(self.columns)}' to keep such values out of the "
+            "report. A column that is a predictor can be named in the formula."
+        )
+
+
+def _in_terms(formula: str, others: Sequence[str] = ()) -> list[str]:
+    """The columns that a formula keeps, of those that it names and of `others`, which its dot stands for."""
+    expanded = terms.expand(formula, [*others, "(any other column)"])
+    return names(*map(parse, expanded.variables))
+
+
+def _refuse_suspects(text: str, formula: Formula, frame: Frame) -> None:
+    named = _in_terms(text)
+    by_dot = [column for column in names(*map(parse, formula.variables)) if column not in named]
+    if reasons := {column: why for column in by_dot if (why := suspicion(column, frame[column]))}:
+        raise SuspectColumnsError(reasons)
 
 
 def with_sources(columns: Iterable[str], derived: Mapping[str, str]) -> list[str]:
@@ -78,6 +88,7 @@ class Inputs:
         self.saved_limit = self.saved_outcome.limit if self.saved_outcome and not own else None
         self.tables = {MAIN: self._read(MAIN, self.options.data)}
         self.formulas = self._formulas()
+        self._check_impute()
         self.tables |= {name: self._read(name, s) for name, s in self.options.samples.items() if s.has_source}
         self.files += [table.file for table in self.tables.values() if table.file]
 
@@ -130,9 +141,34 @@ class Inputs:
 
     def _model_needs(self, name: str, main: bool) -> Needs:
         model = self.options.models[name]
-        written = main and model.formula and name not in self.saved
-        columns = names(terms.sides(str(model.formula))[1]) if written else names(*map(parse, self.variables(name)))
-        return dict.fromkeys(columns, (*model_key(name), *["formula"] * bool(written)))
+        if main and model.formula and name not in self.saved:
+            key = (*model_key(name), "formula")
+            written = names(terms.sides(model.formula)[1])
+            with at(*key):
+                named = [column for column in written if column != "."]
+                kept = [".", *_in_terms(model.formula, named)] if "." in written else written
+            return {column: key for column in written if column in kept}
+        return dict.fromkeys(names(*map(parse, self.variables(name))), model_key(name))
+
+    def _dot_formulas(self) -> dict[str, list[str]]:
+        """For each model whose formula has a dot, the names written in it."""
+        written = {
+            name: names(terms.sides(model.formula)[1])
+            for name, model in self.options.models.items()
+            if model.formula and name not in self.saved
+        }
+        return {name: columns for name, columns in written.items() if "." in columns}
+
+    def _removed_from_dot(self, needed: Iterable[str]) -> list[str]:
+        """The columns that every dot leaves out and nothing else uses, so that it does not matter what they hold."""
+        formulas = self._dot_formulas().values()
+        used = with_sources([*needed, *self.rules.derive], self.rules.derive)
+        return [
+            name
+            for written in formulas
+            for name in written
+            if name not in used and all(name in other for other in formulas)
+        ]
 
     def _needs(self, sample: str) -> tuple[Needs, Needs]:
         """What a source must hold, and what it may."""
@@ -173,7 +209,11 @@ class Inputs:
     def _read(self, sample: str, source: Source) -> Table:
         main, key = sample == MAIN, ("data",) if sample == MAIN else ("samples", sample)
         required, optional = self._needs(sample)
-        stored, everything = self._stored(required), "." in required
+        everything = "." in required
+        written: Needs = {}
+        for name, columns in self._dot_formulas().items() if everything else ():
+            written |= dict.fromkeys(columns, (*model_key(name), "formula"))
+        stored = self._stored(written | required)
         stored.pop(".", None)
         data = self.options.data
         named: Needs = {
@@ -185,10 +225,19 @@ class Inputs:
         wanted = Wanted(list(stored), [*self._stored(optional), *(named if everything else ())], everything)
         modelled = {column for name in self.options.models for column in self._model_needs(name, main)}
         codes = [name for name in [*self.codes, data.cluster] if name and name not in modelled]
+        removed = self._removed_from_dot([*required, *optional]) if everything else []
+        private = [*removed, *filter(None, [data.cluster])]
         strict = data.categorical if main else {}
         try:
             table = load(
-                source, self.rules, wanted, self.folder, frame=self.frame if main else None, codes=codes, strict=strict
+                source,
+                self.rules,
+                wanted,
+                self.folder,
+                frame=self.frame if main else None,
+                codes=[*codes, *removed],
+                strict=strict,
+                private=private,
             )
             for refusal in table.unreadable.values():
                 raise refusal
@@ -205,6 +254,11 @@ class Inputs:
         derive(table, self.rules, self.rules.derive if everything else needed, self.state, strict, main=main)
         return table
 
+    def _check_impute(self) -> None:
+        if rules := self.options.data.impute:
+            columns = {name: names(*map(parse, self.variables(name))) for name in self.options.models}
+            self.tables[MAIN].notes += check_rules(rules, self.options.models, columns, self.saved)
+
     def _formulas(self) -> dict[str, Formula]:
         frame, options = self.tables[MAIN].frame, self.options
         response = names(self.quantile_formula.response) if self.quantile_formula else self.outcome_columns
@@ -217,16 +271,12 @@ class Inputs:
             *given,
         }
         others = [name for name in frame if name not in apart]
+        dotted = self._dot_formulas()
         formulas = {}
         for name, model in options.models.items():
             if model.formula and name not in self.saved:
                 with at(*model_key(name), "formula"):
-                    formulas[name] = formula = terms.expand(model.formula, others)
-                    written = names(terms.sides(model.formula)[1])
-                    by_dot = [column for column in names(*map(parse, formula.variables)) if column not in written]
-                    if found := [column for column in by_dot if identifies(column, frame[column])]:
-                        raise RefusedError(
-                            f"The dot brings in {listed(found)}, which seems to identify rows. Leave it out with "
-                            f"'. - {show(Name(found[0]))}', or name it in the formula if it is a predictor."
-                        )
+                    formulas[name] = terms.expand(model.formula, others)
+                    if name in dotted:
+                        _refuse_suspects(model.formula, formulas[name], frame)
         return formulas
