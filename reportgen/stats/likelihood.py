@@ -13,6 +13,7 @@ from reportgen.stats.links import LOGIT, Link
 
 _ALIASED = 1e-10  # a column's length left after the earlier ones, as a share of its own
 _WELL_CONDITIONED = 3e-4  # the same share, above which cross-products keep nine digits
+_FIRTH_ROWS = 200
 
 
 def cross_product(x: Array, weights: Array | Callable[[slice], Array]) -> Array:
@@ -34,6 +35,15 @@ def triangular_factor(x: Array, weights: Array) -> Array:
     """R with R'R = x W x', by blocked QR, which keeps the digits that the cross-product loses."""
     parts = over_rows(lambda rows: np.linalg.qr((x[:, rows] * np.sqrt(weights[rows])).T, mode="r"), x.shape[1], 8192)
     return np.asarray(np.linalg.qr(np.vstack(parts), mode="r"))
+
+
+def _cholesky_factor(gram: Array) -> Array | None:
+    """R with R'R = gram, or None where the cross-products have lost too many digits."""
+    try:
+        factor = np.linalg.cholesky(gram).T
+    except np.linalg.LinAlgError:
+        return None
+    return factor if (np.diag(factor) > _WELL_CONDITIONED * np.sqrt(np.diag(gram))).all() else None
 
 
 def inverse_within(matrices: Array, free: Array) -> Array:
@@ -65,6 +75,15 @@ class Likelihood:
     @cached_property
     def gram(self) -> Array:
         return cross_product(self.x, self.weights)
+
+    @property
+    def concave(self) -> bool:
+        return self.link.name != "cauchit"
+
+    def rounding(self, deviance: Array) -> Array:
+        """How much of a change in the deviance may be rounding error."""
+        error: Array = 1e-12 * (np.abs(deviance) + 1) + 1e-15 * self.total
+        return error
 
     def reweighted(self, weights: Array) -> Self:
         """Rows of weight zero are cut out, unless the copy would cost more than it saves."""
@@ -102,12 +121,8 @@ class Likelihood:
     def _factor(self) -> Array | None:
         """None in the usual case, where the columns that are not all zero are clearly independent."""
         used = np.diag(self.gram) > 0
-        gram = self.gram[np.ix_(used, used)]
-        try:
-            if (np.diag(np.linalg.cholesky(gram)) > _WELL_CONDITIONED * np.sqrt(np.diag(gram))).all():
-                return None
-        except np.linalg.LinAlgError:
-            pass
+        if _cholesky_factor(self.gram[np.ix_(used, used)]) is not None:
+            return None
         return triangular_factor(self.x, self.weights)
 
     @property
@@ -151,22 +166,34 @@ class Likelihood:
 class Firth(Likelihood):
     """The logit likelihood with Jeffreys' penalty, whose maximum is always finite (Firth 1993)."""
 
+    @property
+    def concave(self) -> bool:
+        return False
+
     @cached_property
     def _kept(self) -> Array:
         return self.screen(np.ones(len(self.x), dtype=bool))[0]
 
-    def _hat(self, coefficients: Array) -> tuple[Array, Array, float]:
-        eta, x = self.eta(coefficients), self.x[self._kept]
+    def _hat_root(self, eta: Array) -> tuple[Array, float]:
+        """Q with Q'Q the hat matrix, and the information's log-determinant."""
+        x = self.x[self._kept]
         variance = self.weights * self.link.information(eta)
-        information = cross_product(x, variance)
-        sign, log_determinant = np.linalg.slogdet(information)
-        leverage = variance * ((inverse_within(information, self._kept[self._kept]) @ x) * x).sum(axis=0)
-        return eta, leverage, log_determinant if sign > 0 else -np.inf
+        factor = _cholesky_factor(cross_product(x, variance))
+        if factor is None:
+            factor = triangular_factor(x, variance)
+        diagonal = np.abs(np.diag(factor))
+        if not (diagonal > _ALIASED * np.linalg.norm(factor, axis=0)).all():  # singular, but for rounding error
+            return np.zeros(x.shape), -np.inf
+        root = np.linalg.inv(factor).T @ x
+        root *= np.sqrt(variance)
+        return root, 2 * np.log(diagonal).sum()
 
     def evaluate(self, coefficients: Array) -> tuple[Array, Array]:
         deviance, score = super().evaluate(coefficients)
         for i, vector in enumerate(coefficients):
-            eta, leverage, log_determinant = self._hat(vector)
+            eta = self.eta(vector)
+            root, log_determinant = self._hat_root(eta)
+            leverage = np.einsum("ij,ij->j", root, root)
             deviance[i] -= log_determinant
             score[i] += self.x @ (leverage * (0.5 - self.link.risk(eta)))
         return deviance, score
@@ -174,6 +201,14 @@ class Firth(Likelihood):
     def information(self, coefficients: Array, *, observed: bool = False) -> Array:
         if not observed:
             return super().information(coefficients)
+        eta = self.eta(coefficients)
+        root = self._hat_root(eta)[0]
+        leverage = np.einsum("ij,ij->j", root, root)
         # The penalty acts like `leverage` more observations in each row.
-        eta, leverage, _ = self._hat(coefficients)
-        return cross_product(self.x, (self.weights + leverage) * self.link.information(eta))
+        as_observations = cross_product(self.x, (self.weights + leverage) * self.link.information(eta))
+        # The leverages move too. That costs a term for each pair of rows, so only the largest are counted.
+        top = np.argsort(leverage)[-_FIRTH_ROWS:]
+        hat = root[:, top].T @ root[:, top]
+        skewed = self.x[:, top] * (1 - 2 * self.link.risk(eta[top]))
+        information: Array = as_observations - skewed @ (np.diag(leverage[top]) - hat**2) @ skewed.T / 2
+        return information

@@ -10,6 +10,7 @@ from reportgen.arrays import Array
 
 LinkName = Literal["logit", "probit", "cloglog", "loglog", "cauchit", "log", "identity"]
 _EPSILON = np.finfo(float).eps
+_LARGEST_EXPONENT = 700
 
 
 class Link(ABC):
@@ -60,13 +61,13 @@ class Logit(Link):
         return risk
 
     def loss_and_score(self, eta: Array, y: Array) -> tuple[Array, Array]:
-        eta = np.minimum(eta, 700)
+        if eta.max(initial=0) > _LARGEST_EXPONENT:
+            return super().loss_and_score(eta, y)
         odds = np.exp(eta)
         loss = odds + 1
         odds /= loss
         np.log(loss, out=loss)
-        eta *= y
-        loss -= eta
+        loss -= eta * y
         return loss, np.subtract(y, odds, out=odds)
 
     def information(self, eta: Array, y: Array | None = None) -> Array:
@@ -97,9 +98,10 @@ class Cloglog(Link):
         return np.log(-np.log1p(-risk))
 
     def _parts(self, eta: Array) -> tuple[Array, Array, Array, Array, Array]:
-        hazard = np.exp(np.clip(eta, -700, 25))
+        hazard = np.exp(np.clip(eta, -_LARGEST_EXPONENT, 25))
         p = -np.expm1(-hazard)
-        return np.log(p), -hazard, hazard * np.exp(-hazard) / p, hazard, 1 - hazard
+        log_p = np.log(p) + np.minimum(eta + _LARGEST_EXPONENT, 0)  # it goes on falling where p underflows
+        return log_p, -hazard, hazard * np.exp(-hazard) / p, hazard, 1 - hazard
 
 
 class Loglog(Cloglog):
@@ -139,7 +141,7 @@ class Log(Link):
         return eta, np.log(q), np.ones_like(eta), np.exp(eta) / q, 1.0
 
     def risk(self, eta: Array) -> Array:
-        risk: Array = np.exp(np.minimum(eta, 700))
+        risk: Array = np.exp(np.minimum(eta, _LARGEST_EXPONENT))
         return risk
 
     def slope(self, eta: Array) -> Array:

@@ -67,14 +67,23 @@ class Fit:
     @cached_property
     def diverging(self) -> Array:
         """Columns whose estimate does not exist: those that only perfectly predicted rows say anything about."""
-        likelihood, none = self.likelihood, np.zeros(len(self.kept), dtype=bool)
-        if self.penalised or isinstance(likelihood, Firth) or likelihood.link.name == "identity":
-            return none
-        if likelihood.link.name != "logit" and not self.solution.converged:
-            return Fit.of(replace(likelihood, link=LOGIT), self.kept).diverging  # separation is the data's
+        likelihood, link = self.likelihood, self.likelihood.link.name
+        if self.penalised or isinstance(likelihood, Firth) or link == "identity":
+            return np.zeros(len(self.kept), dtype=bool)
+        if link == "logit" or (link == "log" and self.solution.converged):
+            return self._known_from_certain_rows()
+        # Separation is the data's, and the logit shows it best: other links near certainty too soon or too late.
+        if link == "cauchit" or not self.solution.converged or self._known_from_certain_rows().any():
+            return Fit.of(replace(likelihood, link=LOGIT), self.kept).diverging
+        return np.zeros(len(self.kept), dtype=bool)
+
+    def _known_from_certain_rows(self) -> Array:
         if not self.certain.any():
-            return none
-        other, free, transform, _ = self._conditioned
+            return np.zeros(len(self.kept), dtype=bool)
+        likelihood = self.likelihood
+        if likelihood.weights.max() > 1:  # one light row is enough to hold an estimate, beside any heavy ones
+            likelihood = replace(likelihood, weights=np.sign(likelihood.weights))
+        other, free, transform = likelihood.conditioned(self.kept)
         within = np.ix_(free, free)
         whiten = np.linalg.inv(np.linalg.cholesky(other.gram[within]))
         rest = cross_product(other.x, other.weights * ~self.certain)[within]

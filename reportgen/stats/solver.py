@@ -2,6 +2,9 @@
 
 Steps are Newton's, but the costly information matrix is recomputed only when BFGS updates stop paying. A submodel
 near a fitted model starts from that model's information, and usually needs none of its own.
+
+Such steps can throw a small group far past its rate, unnoticed beside what the large groups gain. Its information then
+vanishes, and Newton's steps mean nothing. A fit that stalls so is made again with damped steps.
 """
 
 from dataclasses import dataclass, replace
@@ -9,13 +12,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.stats.damped import FLAT, damped_newton
 from reportgen.stats.likelihood import Likelihood, inverse_within
 
 DEVIANCE = 1e-8  # the tolerance where only the deviance is wanted, which converges twice as fast as the estimates
-_ITERATIONS = 200
-_HALVINGS = 60
+_ITERATIONS = 50
+_HALVINGS = 8
 _BATCH_CELLS = 2_000_000
-_FLAT = 1e-11  # a gain in deviance under which slow progress means a flat direction, as under separation
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,10 @@ def _steps(inverses: Array, scores: Array) -> tuple[Array, Array]:
 
 
 def _exact_inverse(likelihood: Likelihood, coefficients: Array, free: Array) -> Array:
+    """NaN where the likelihood curves upwards, since Newton's step would not climb there."""
     information = likelihood.information(coefficients, observed=True)
-    if likelihood.link.name == "cauchit" and np.linalg.eigvalsh(information[np.ix_(free, free)]).min(initial=1) <= 0:
-        information = likelihood.information(coefficients)  # this likelihood alone is not concave
+    if not likelihood.concave and np.linalg.eigvalsh(information[np.ix_(free, free)]).min(initial=1) <= 0:
+        return np.full(information.shape, np.nan)
     return inverse_within(information, free)
 
 
@@ -58,7 +62,7 @@ def _shrunk(inverse: Array, free: Array) -> Array:
 
 def _descend(likelihood: Likelihood, points: Array, steps: Array, before: Array) -> tuple[Array, Array, Array]:
     """Halve each step in place until it does not raise the deviance. Returns the deviances, scores and failures."""
-    allowed = before + 1e-12 * (np.abs(before) + 1)
+    allowed = before + likelihood.rounding(before)
     deviances, scores = likelihood.evaluate(points + steps)
     for _ in range(_HALVINGS):
         worse = ~(deviances <= allowed)
@@ -69,6 +73,7 @@ def _descend(likelihood: Likelihood, points: Array, steps: Array, before: Array)
     return deviances, scores, worse
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a step that overflows is one that fails
 def _maximise(likelihood: Likelihood, points: Array, free: Array, inverses: Array, tolerance: float) -> list[Solution]:
     """Iterate until the deviance that one more step would gain is under `tolerance`."""
     solutions: dict[int, Solution] = {}
@@ -81,7 +86,7 @@ def _maximise(likelihood: Likelihood, points: Array, free: Array, inverses: Arra
         done = converged | stuck | (iteration == _ITERATIONS)
         if done.any():
             for i in np.flatnonzero(done):
-                last = converged[i] and not flat[i]
+                last = converged[i] and not flat[i] and likelihood.link.name != "log"  # it could pass a risk of 1
                 point, deviance = (points[i] + steps[i], deviances[i] - gains[i]) if last else (points[i], deviances[i])
                 solutions[which[i]] = Solution(point, free[i], float(deviance), bool(converged[i]))
             if done.all():
@@ -103,7 +108,8 @@ def _maximise(likelihood: Likelihood, points: Array, free: Array, inverses: Arra
         if slow.any():
             inverses[slow] = [_exact_inverse(likelihood, points[i], free[i]) for i in np.flatnonzero(slow)]
             steps, gains = _steps(inverses, scores)
-            flat = slow & (np.abs(gains) < _FLAT) & (np.abs(gains) > earlier / 10)
+            stuck |= np.isnan(gains)
+            flat = slow & (np.abs(gains) < FLAT) & (np.abs(gains) > earlier / 10)
     return [solutions[i] for i in range(len(solutions))]
 
 
@@ -121,16 +127,24 @@ def _flat_start(likelihood: Likelihood, free: Array, fixed: Array) -> tuple[Arra
     return point, inverse / likelihood.link.information(np.array([level]))[0]
 
 
+def _climb(likelihood: Likelihood, point: Array, free: Array, inverse: Array, tolerance: float) -> Solution:
+    solution = _maximise(likelihood, point[None], free[None], inverse[None], tolerance)[0]
+    if solution.converged:
+        return solution
+    point, deviance, converged = damped_newton(likelihood, point, free, tolerance)
+    return Solution(point, free, deviance, converged)
+
+
 def _from_cold(likelihood: Likelihood, free: Array, fixed: Array, tolerance: float) -> Solution:
     point, inverse = _flat_start(likelihood, free, fixed)
     if likelihood.link.name != "log":
-        return _maximise(likelihood, point[None], free[None], inverse[None], tolerance)[0]
+        return _climb(likelihood, point, free, inverse, tolerance)
     # Counting a sliver of each event as a non-event is a log barrier at risk 1. It is shrunk away in stages.
     for sliver in (1e-2, 1e-4, 1e-6, 1e-8, 1e-10, 0):
         if sliver == 0 and likelihood.eta(point).max() > -1e-5:
             break
         softened = replace(likelihood, y=likelihood.y * (1 - sliver))
-        solution = _maximise(softened, point[None], free[None], inverse[None], 1e-11 if sliver else tolerance)[0]
+        solution = _climb(softened, point, free, inverse, FLAT if sliver else tolerance)
         if not np.isfinite(solution.deviance):
             return solution
         point = solution.coefficients
@@ -185,4 +199,5 @@ def solve_many(
 def solve(likelihood: Likelihood, columns: Array | None = None, near: Start | None = None) -> Solution:
     """To 1e-9 in the linear predictor."""
     columns = np.ones(len(likelihood.x), dtype=bool) if columns is None else columns
-    return solve_many(likelihood, columns[None], near, tolerance=1e-18 * likelihood.total)[0]
+    tolerance = min(1e-18 * likelihood.total, FLAT)  # however large the total, a group of a few rows still counts
+    return solve_many(likelihood, columns[None], near, tolerance=tolerance)[0]
