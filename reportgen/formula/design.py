@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from reportgen.frame import Column, Frame
 from reportgen.stats.blocks import each
 
 INTERCEPT = "(Intercept)"
+_SEES_IMPUTED_GAPS = "is.na before imputing"
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,23 @@ class Term:
 class DesignColumn:
     term: int | None  # None for the intercept
     parts: tuple[tuple[str, str], ...]  # each variable with its level or its place in a basis
+    name: str
 
-    @property
-    def name(self) -> str:
-        return ":".join(variable + suffix for variable, suffix in self.parts) or INTERCEPT
+
+def _named_apart(columns: list[DesignColumn]) -> list[DesignColumn]:
+    """R calls both level b1 of a and level 1 of ab "ab1". Such columns become a[b1] and ab[1]."""
+    uses = Counter(column.name for column in columns)
+    taken = {name for name, count in uses.items() if count == 1}
+    distinct = []
+    for column in columns:
+        name = column.name
+        if uses[name] > 1:
+            name = ":".join(f"{variable}[{suffix}]" if suffix else variable for variable, suffix in column.parts)
+            while name in taken:  # a level can hold brackets of its own
+                name += "*"
+            taken.add(name)
+        distinct.append(replace(column, name=name))
+    return distinct
 
 
 @dataclass(frozen=True)
@@ -68,12 +83,14 @@ class Design:
 
     @cached_property
     def columns(self) -> list[DesignColumn]:
-        columns = [DesignColumn(None, ())] * self.intercept
+        columns = [DesignColumn(None, (), INTERCEPT)] if self.intercept else []
         for index, term in enumerate(self.terms):
             choices = [[(text, suffix) for suffix in self._suffixes(term, text)] for text in term.variables]
             # The first variable changes fastest.
-            columns += [DesignColumn(index, parts[::-1]) for parts in itertools.product(*choices[::-1])]
-        return columns
+            for backwards in itertools.product(*choices[::-1]):
+                parts = backwards[::-1]
+                columns.append(DesignColumn(index, parts, ":".join(variable + suffix for variable, suffix in parts)))
+        return _named_apart(columns)
 
     @cached_property
     def masks(self) -> list[Array]:
@@ -85,6 +102,11 @@ class Design:
     def inputs(self) -> list[str]:
         """The data columns that the design reads."""
         return names(*map(parse, [*self.variables, *self.offsets]))
+
+    @property
+    def sees_imputed_gaps(self) -> bool:
+        """Whether is.na() is true of an imputed value. A model saved by version 0.1.0 was fitted with it false."""
+        return _SEES_IMPUTED_GAPS in self.state
 
     def only(self, chosen: Iterable[int]) -> "Design":
         terms = tuple(self.terms[i] for i in sorted(chosen))
@@ -207,6 +229,8 @@ def learn(formula: Formula, frame: Frame, weights: Array | None) -> Design:
             variables[text] = Variable(levels)
         else:
             variables[text] = Variable()
+    if any(calls(parse(text), "is.na") for text in formula.variables):
+        scope.state[_SEES_IMPUTED_GAPS] = True
     design = Design(formula.intercept, _coded(formula, variables), formula.offsets, variables, scope.state)
     if design.width > limits.MODEL_COLUMNS:
         raise RefusedError(

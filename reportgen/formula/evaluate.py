@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.errors import RefusedError, suggest
 from reportgen.formula import bases, categories
+from reportgen.formula.imputed import before_imputing
 from reportgen.formula.scope import Arguments, Basis, Scope, numbers
 from reportgen.formula.syntax import COMPARISONS, Call, Literal, Name, Node, Sum, calls, names, show, walk
 from reportgen.frame import Column, Frame
@@ -67,6 +68,13 @@ def _among(arguments: Arguments) -> Column:
     return _logical(found)
 
 
+def _is_missing(arguments: Arguments) -> Column:
+    """Of the data as it came, whatever has been imputed since."""
+    node, scope = arguments.nodes["x"], arguments.scope
+    original = Frame({name: before_imputing(scope.frame[name]) for name in names(node)}, scope.frame.size)
+    return _logical(_single(_value(node, replace(scope, frame=original)), node).missing)
+
+
 def _ifelse(arguments: Arguments) -> Column:
     test, yes, no = _truth(arguments, "test"), arguments.column("yes"), arguments.column("no")
     if "category" in (yes.kind, no.kind):
@@ -121,7 +129,7 @@ FUNCTIONS: dict[str, tuple[str, Function]] = {
     **dict.fromkeys(("c", ":"), ("...", _only_as_values)),
     "!": ("x", lambda arguments: Column(1 - _truth(arguments, "x"), "logical")),
     "%in%": ("x table", _among),
-    "is.na": ("x", lambda arguments: _logical(arguments.column("x").missing)),
+    "is.na": ("x", _is_missing),
     "ifelse": ("test yes no", _ifelse),
     "log": ("x base", _log),
     "round": ("x digits", _round),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reportgen import limits
 from reportgen.errors import RefusedError
 from reportgen.formula import evaluate
-from reportgen.formula.syntax import Call, Literal, Name, Node, Sum, names, parse, show
+from reportgen.formula.syntax import COMPARISONS, Call, Literal, Name, Node, Sum, names, parse, show
 
 _Terms = list[frozenset[str]]
 
@@ -47,6 +47,15 @@ def _crossed(left: _Terms, right: _Terms) -> _Terms:
     return _distinct(a | b for a in left for b in right)
 
 
+def _is_condition(node: Node) -> bool:
+    """Whether an expression is true or false by its form, whatever its columns hold."""
+    if not isinstance(node, Call):
+        return False
+    if node.function in ("(", "I", "|"):
+        return all(map(_is_condition, node.arguments))
+    return node.function in (*COMPARISONS, "&", "!", "%in%", "is.na")
+
+
 class _Expansion:
     def __init__(self, others: Sequence[str]) -> None:
         self.others = others
@@ -76,6 +85,11 @@ class _Expansion:
         if isinstance(node, Call) and node.function == "offset":
             self.offsets += [show(node)] * adding
             return []
+        if isinstance(node, Call) and node.function == "|" and not _is_condition(node):
+            raise RefusedError(
+                f"({show(node)}) is written as a random effect, and reportgen fits no mixed models. Name the grouping "
+                "column in data.cluster for errors and splits that allow for it. For a logical or, write I(a | b)."
+            )
         return self.variable(node)
 
     def variable(self, node: Node) -> _Terms:

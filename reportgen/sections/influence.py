@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reportgen.arrays import Array
 from reportgen.document.blocks import Block, Column, table
 from reportgen.document.view import View
 from reportgen.results.results import Results
@@ -11,48 +12,73 @@ from reportgen.results.rows import from_columns
 from reportgen.sections.base import NoOptions, Section, estimated
 from reportgen.stats.regression import Fit
 from reportgen.stats.weighted import significant
+from reportgen.study.models import Fitted
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
 
 _ROWS = 10
 
 
+def _largest(distance: Array) -> Array:
+    """The rows with the largest distances, in order, among those that have one."""
+    defined = np.flatnonzero(np.isfinite(distance))
+    ranked = significant(distance[defined], 9)
+    if len(defined) > _ROWS:
+        near_top = ranked >= np.partition(ranked, -_ROWS)[-_ROWS]
+        defined, ranked = defined[near_top], ranked[near_top]
+    return defined[np.argsort(-ranked, kind="stable")[:_ROWS]]
+
+
+def _shifts(fitted: Fitted, left_out: Array) -> Array:
+    """How many standard errors each coefficient moves without those rows. NaN unless all can still be estimated."""
+    fit, procedure = fitted.fit, fitted.procedure
+    shifts = np.full(len(fit.kept), np.nan)
+    weights = procedure.weights.copy()
+    weights[left_out] -= 1
+    if len(left_out) and weights.any():
+        refit = Fit.of(fit.likelihood.reweighted(procedure.merge(weights)), fit.kept, fit.start)
+        if refit.status == "ok" and refit.rank == fit.rank:
+            errors = np.sqrt(np.diag(fitted.covariance)[fit.kept])
+            shifts[fit.kept] = np.abs(refit.coefficients - fit.coefficients)[fit.kept] / errors
+    return shifts
+
+
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     fitted = estimated(study)
-    fit, procedure = fitted.fit, fitted.procedure
-    leverage, distance = map(procedure.spread, fit.influence())
-    ranked = significant(np.nan_to_num(distance), 9)
-    near_top = np.flatnonzero(ranked >= np.partition(ranked, -min(_ROWS, len(ranked)))[-min(_ROWS, len(ranked))])
-    top = near_top[np.argsort(-ranked[near_top], kind="stable")[:_ROWS]]
-    numbers = study.main.take(fitted.usable).frame.row_number(top)
-    results.extend(
-        "influence", from_columns(row=numbers, cooks_distance=distance[top], leverage=leverage[top]), model=PRIMARY
-    )
-    results.check("influence", distance[top[0]], model=PRIMARY, row=numbers[0])
-    weights = procedure.weights.copy()
-    weights[top] -= 1
-    shift = np.full(len(fit.kept), np.nan)
-    if (
-        weights.any()
-        and (refit := Fit.of(fit.likelihood.reweighted(procedure.merge(weights)), fit.kept, fit.start)).status == "ok"
-    ):
-        shift[refit.kept] = np.abs(refit.coefficients - fit.coefficients)[refit.kept] / np.sqrt(
-            np.diag(fitted.covariance)[refit.kept]
+    fit = fitted.fit
+    row_number = study.main.take(fitted.usable).frame.row_number
+    leverage, distance = map(fitted.procedure.spread, fit.influence())
+    decisive = np.flatnonzero(leverage == 1)
+    top = _largest(distance)
+    shown = np.concatenate([decisive[:_ROWS], top])
+    rows = from_columns(row=row_number(shown), cooks_distance=distance[shown], leverage=leverage[shown])
+    results.extend("influence", rows, model=PRIMARY)
+    if len(top):
+        results.check("influence", distance[top[0]], model=PRIMARY, row=row_number(top)[0])
+    if len(decisive):
+        message = (
+            f"Data row {row_number(decisive)[0]} has a leverage of 1, so an estimate rests on that row alone, and it "
+            "has no Cook's distance. Merge its level with another, or simplify the model."
         )
-    most = int(np.argmax(np.nan_to_num(shift)))
+        results.record("influence", "warn", message, model=PRIMARY, subject="leverage", section="influence")
+    shifts = _shifts(fitted, top)
+    most = int(np.argmax(np.nan_to_num(shifts)))
     results.add(
         "influence_refit",
         name=fitted.predictor.design.columns[most].name,
-        shift=shift[most],
+        shift=shifts[most],
         mean_leverage=fit.rank / fit.likelihood.total,
     )
 
 
 def present(view: View) -> Iterator[Block]:
     rows, refit = view["influence"], view["influence_refit"][0]
-    yield view.lead(
-        rows=rows, refit=refit, name=view.coefficient(view.own("coefficients").where(name=refit["name"])[0])
-    )
+    measured = rows.having("cooks_distance")
+    decisive = rows.where(leverage=1)
+    coefficient = view.own("coefficients").where(name=refit["name"])[0]
+    yield view.lead(rows=measured, decisive=decisive, refit=refit, name=view.coefficient(coefficient))
+    largest = max(measured.column("cooks_distance"), default=0)
+    unremarkable = not decisive and not view.results.breaches("influence", 5 * largest)
     yield table(
         "The most influential rows, by their number among the file's data rows.",
         rows,
@@ -60,7 +86,7 @@ def present(view: View) -> Iterator[Block]:
         Column("Cook's distance", "cooks_distance", "auto"),
         Column("Leverage", "leverage", "auto"),
         Column("Leverage over the mean", lambda row: row["leverage"] / refit["mean_leverage"], "f1"),
-        bulk=not view.results.breaches("influence", 5 * rows[0]["cooks_distance"]),
+        bulk=unremarkable,
     )
 
 

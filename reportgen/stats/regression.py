@@ -16,6 +16,7 @@ from reportgen.stats.tails import Z95
 
 Status = Literal["ok", "boundary", "separated", "failed"]
 _CERTAIN = 1e-6
+_LEVERAGE_ROUNDING = 1e-8
 
 
 @dataclass(frozen=True)
@@ -146,12 +147,14 @@ class Fit:
         return result
 
     def influence(self) -> tuple[Array, Array]:
-        """The leverage and Cook's distance of one observation in each row."""
+        """The leverage and Cook's distance of one observation in each row. At a leverage of 1 there is no distance."""
         other = self._conditioned[0]
         spread = over_rows(lambda rows: ((self._bread @ other.x[:, rows]) * other.x[:, rows]).sum(axis=0), len(other.y))
         leverage = np.concatenate(spread) * other.link.information(self.eta)
+        leverage[leverage > 1 - _LEVERAGE_ROUNDING] = 1
+        rest = np.where(leverage < 1, 1 - leverage, np.nan)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return leverage, self.pearson**2 * leverage / (self.rank * (1 - leverage) ** 2)
+            return leverage, self.pearson**2 * leverage / (self.rank * rest**2)
 
     @cached_property
     def pearson(self) -> Array:

@@ -7,6 +7,8 @@ import numpy as np
 
 from reportgen.arrays import Array
 
+_NUMPY_TOTAL = 10**9  # the most that NumPy's hypergeometric sampler draws from
+
 
 def generator(seed: int, purpose: str, *numbers: int) -> np.random.Generator:
     """An independent stream for each use, so that asking for one analysis never changes another."""
@@ -25,6 +27,9 @@ class Folds:
         inside = self.fold == fold
         return np.bincount(self.row[inside], self.count[inside], rows)
 
+    def each_held_out(self, rows: int) -> list[Array]:
+        return [self.held_out(fold, rows) for fold in np.unique(self.fold)]
+
 
 def _units(y: Array, weights: Array, clusters: Array | None) -> tuple[Array, Array, Array]:
     """Each row's unit of sampling, and each unit's stratum and count."""
@@ -32,6 +37,20 @@ def _units(y: Array, weights: Array, clusters: Array | None) -> tuple[Array, Arr
         return np.arange(len(y)), y > 0, weights.astype(np.int64)
     unit = np.unique(clusters, return_inverse=True)[1]
     return unit, np.bincount(unit, y * weights) > 0, (np.bincount(unit, weights) > 0).astype(np.int64)
+
+
+def _draw(counts: Array, size: int, rng: np.random.Generator) -> Array:
+    """How many of each count are among `size` drawn without replacement."""
+    size = min(size, counts.sum())
+    if counts.sum() < _NUMPY_TOTAL:
+        return rng.multivariate_hypergeometric(counts, size)
+    # Each is drawn with the same chance, and the shortfall or excess is put right in the same way. That favours
+    # nobody, so every set of the right size is equally likely.
+    drawn = np.zeros_like(counts)
+    while shortfall := size - drawn.sum():
+        pool = counts - drawn if shortfall > 0 else drawn
+        drawn = drawn + np.sign(shortfall) * rng.binomial(pool, abs(shortfall) / pool.sum())
+    return drawn
 
 
 def _deal(y: Array, weights: Array, clusters: Array | None, shares: Array, rng: np.random.Generator) -> Folds:
@@ -48,7 +67,7 @@ def _deal(y: Array, weights: Array, clusters: Array | None, shares: Array, rng: 
             pieces.append((members, rng.permutation(np.repeat(np.arange(len(shares)), sizes)), left))
             continue
         for part, size in enumerate(sizes):
-            drawn = rng.multivariate_hypergeometric(left, size)
+            drawn = _draw(left, size, rng)
             left = left - drawn
             pieces.append((members[drawn > 0], np.full((drawn > 0).sum(), part), drawn[drawn > 0]))
     units, fold, count = (np.concatenate(values) for values in zip(*pieces, strict=True))
@@ -68,6 +87,21 @@ def _deal(y: Array, weights: Array, clusters: Array | None, shares: Array, rng: 
 
 def stratified_folds(y: Array, weights: Array, clusters: Array | None, folds: int, rng: np.random.Generator) -> Folds:
     return _deal(y, weights, clusters, np.full(folds, 1 / folds), rng)
+
+
+def resampled_folds(y: Array, weights: Array, resampled: Array, folds: int, rng: np.random.Generator) -> list[Array]:
+    """The weights that each fold holds of a resample. All copies of one person are in one fold.
+
+    `weights` counts the people in each row, and `resampled` how often any of them was drawn.
+    """
+    if (weights == 1).all():
+        return stratified_folds(y, resampled, np.arange(len(y)), folds, rng).each_held_out(len(y))
+    # The people are dealt, and then each draw from a row falls on one of its people at random.
+    people = np.array(stratified_folds(y, weights * (resampled > 0), None, folds, rng).each_held_out(len(y)))
+    drawn = np.flatnonzero(resampled)
+    copies = np.zeros(people.shape)
+    copies[:, drawn] = rng.multinomial(resampled[drawn].astype(np.int64), (people[:, drawn] / weights[drawn]).T).T
+    return [fold for fold in copies if fold.any()]
 
 
 def holdout(y: Array, weights: Array, clusters: Array | None, fraction: float, rng: np.random.Generator) -> Array:

@@ -42,7 +42,7 @@ def select(
     Forward starts from the kept terms; backward and both start from all of them. Unless the candidates are `recorded`,
     they are ranked from rough fits, and only those near the best are fitted in full.
     """
-    masks = np.array(columns).reshape(len(columns), len(likelihood.x))
+    masks = np.array(columns, dtype=bool).reshape(len(columns), len(likelihood.x))
     terms = keep if direction == "forward" else frozenset(range(len(columns)))
     inside = ~np.asarray(masks[[i for i in range(len(masks)) if i not in terms]].any(axis=0))
     tolerance = DEVIANCE if recorded or likelihood.link.name in ("identity", "cauchit", "log") else _ROUGH

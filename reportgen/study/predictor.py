@@ -10,13 +10,14 @@ from reportgen.errors import RefusedError, at, listed, suggest
 from reportgen.formula import design as designs
 from reportgen.formula.design import Design
 from reportgen.formula.evaluate import gaps
+from reportgen.formula.imputed import MISSING_LEVEL as MISSING_LEVEL
+from reportgen.formula.imputed import remembering
 from reportgen.formula.syntax import parse, show
 from reportgen.formula.terms import Formula
 from reportgen.frame import Frame
 from reportgen.stats.links import Link, shift_odds
 from reportgen.stats.weighted import quantiles
 
-MISSING_LEVEL = "(missing)"
 Imputed = Mapping[str, float | str]
 _ROWS_AT_ONCE = 250_000
 
@@ -42,7 +43,8 @@ def learn_imputation(rules: Mapping[str, str | float], frame: Frame, weights: Ar
     return imputed
 
 
-def fill(frame: Frame, imputed: Imputed) -> Frame:
+def fill(frame: Frame, imputed: Imputed, *, remember: bool = True) -> Frame:
+    """With `remember`, is.na() stays true where a gap was filled."""
     filled = {}
     for name in (name for name in imputed if name in frame):
         column, value = frame[name], imputed[name]
@@ -51,6 +53,8 @@ def fill(frame: Frame, imputed: Imputed) -> Frame:
             column = column.with_levels(list(dict.fromkeys([*column.levels, value])))
             value = column.levels.index(value)
         filled[name] = replace(column, values=np.where(column.blank, value, column.values))
+        if remember:
+            filled[name] = remembering(filled[name], column.blank)
     return frame.with_columns(filled)
 
 
@@ -73,7 +77,7 @@ class Predictor:
     odds_factor: float = 1  # from the rows that were fitted to the population
 
     def inputs(self, frame: Frame) -> Frame:
-        return fill(frame.only(self.design.inputs), self.imputed)
+        return fill(frame.only(self.design.inputs), self.imputed, remember=self.design.sees_imputed_gaps)
 
     def eta(self, frame: Frame) -> Array:
         """`frame` is complete, or filled."""
@@ -115,18 +119,27 @@ def _normal_name(name: str) -> str:
     return "".join(name.split()).replace("'", '"')
 
 
+def _column_meant(name: str, columns: Collection[str]) -> str | None:
+    """The column of that name, or else the only one whose name differs in spacing alone."""
+    if name in columns:
+        return name
+    alike = [column for column in columns if _normal_name(column) == _normal_name(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
 def typed_predictor(
     formula: Formula, given: Mapping[str, float], link: Link, frame: Frame, impute: Mapping[str, str | float]
 ) -> Predictor:
     """Coefficients from the spec. They must fit the formula's columns exactly."""
     imputed = learn_imputation(impute, frame, None)
     design = designs.learn(formula, fill(frame, imputed), None)
-    needed = {_normal_name(column.name): column.name for column in design.columns}
-    values = {_normal_name(name): value for name, value in given.items()}
-    missing = [needed[key] for key in needed if key not in values]
+    needed = [column.name for column in design.columns]
+    meant = {name: _column_meant(name, needed) for name in given}
+    values = {meant[name] or name: value for name, value in given.items()}
+    missing = [name for name in needed if name not in values]
     problems = [f"No coefficient is given for {listed(missing)}."] if missing else []
-    for name in [name for name in given if _normal_name(name) not in needed][:5]:
-        problems.append(f"'{name}' is not a column of the model. {suggest(name, needed.values())}")
+    for name in [name for name in given if meant[name] is None][:5]:
+        problems.append(f"'{name}' is not a column of the model. {suggest(name, needed)}")
     if problems or len(values) < len(given):
         references = [f"{show(parse(text))} = {v.levels[0]}" for text, v in design.variables.items() if v.levels]
         if references:
@@ -134,4 +147,4 @@ def typed_predictor(
                 f"The reference levels are {listed(references)}; set them, or all levels, in data.categorical."
             )
         raise RefusedError(" ".join(problems) or "A coefficient is given twice.")
-    return Predictor(design, link, np.array([values[key] for key in needed]), imputed)
+    return Predictor(design, link, np.array([values[name] for name in needed]), imputed)

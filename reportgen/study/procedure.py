@@ -64,6 +64,11 @@ class Procedure:
         self, options: ModelOptions, formula: Formula, sample: Sample, impute: Mapping[str, str | float], seed: int
     ) -> None:
         assert sample.y is not None
+        if options.select == "forward" and not formula.terms:
+            raise RefusedError(
+                "For forward selection the formula lists the candidates, and this one has none. Write them all, as in "
+                "y ~ age + income or y ~ . ; the search then starts from no terms, or from those in keep."
+            )
         self.options, self.formula, self.impute, self.seed = options, formula, impute, seed
         self.y, self.weights, self.clusters, self.odds_factor = (
             sample.y,
@@ -120,14 +125,15 @@ class Procedure:
             key.startswith(("ns(", "bs(", "poly(", "scale(", "cut(")) for key in self.base.design.state
         )
 
-    def _lambda_folds(self, weights: Array, stream: tuple[int, ...]) -> list[Array]:
-        # A resample's copies of one row stay together, or they would vouch for each other.
-        copies = self.clusters is None and (self.weights == 1).all() and weights.max() > 1
-        clusters = np.arange(len(weights)) if copies else self.clusters
-        folds = splits.stratified_folds(
-            self.y, weights, clusters, _LAMBDA_FOLDS, splits.generator(self.seed, "lambda", *stream)
-        )
-        return [self.merge(folds.held_out(fold, len(weights))) for fold in np.unique(folds.fold)]
+    def _lambda_folds(self, weights: Array, stream: tuple[int, ...], *, resampled: bool) -> list[Array]:
+        rng = splits.generator(self.seed, "lambda", *stream)
+        if resampled and self.clusters is None:
+            # A resample's copies of one person stay together, or they would vouch for each other.
+            folds = splits.resampled_folds(self.y, self.weights, weights, _LAMBDA_FOLDS, rng)
+        else:
+            dealt = splits.stratified_folds(self.y, weights, self.clusters, _LAMBDA_FOLDS, rng)
+            folds = dealt.each_held_out(len(weights))
+        return [self.merge(fold) for fold in folds]
 
     def estimate(
         self,
@@ -135,8 +141,13 @@ class Procedure:
         stream: tuple[int, ...] = (),
         like: Estimated | None = None,
         link: Link | None = None,
+        *,
+        resampled: bool = False,
     ) -> Estimated:
-        """With other `weights`, starting near `like`; or with another `link`, on the terms of `like`."""
+        """With other `weights`, starting near `like`; or with another `link`, on the terms of `like`.
+
+        The weights count distinct people, unless they were `resampled` with replacement.
+        """
         prepared, options = self.base, self.options
         likelihood = replace(prepared.likelihood, link=link) if link else prepared.likelihood
         near = self._start if weights is not None else None
@@ -150,8 +161,9 @@ class Procedure:
             near = near and Start(near.coefficients, near.information * likelihood.total / self.base.likelihood.total)
         design, everything = prepared.design, frozenset(range(len(prepared.design.terms)))
         if options.penalty == "lasso" or options.penalty == "ridge":
-            chosen = isinstance(options.lambda_, str)
-            folds = self._lambda_folds(self.weights if weights is None else weights, stream) if chosen else []
+            folds = []
+            if isinstance(options.lambda_, str):
+                folds = self._lambda_folds(self.weights if weights is None else weights, stream, resampled=resampled)
             if weights is not None and len(likelihood.y) < len(merged):
                 folds = [fold[merged > 0] for fold in folds]
             fit, path = penalised.shrink(likelihood, options.penalty, design.intercept, options.lambda_, folds)

@@ -101,7 +101,7 @@ def _resample(procedure: Procedure, index: int) -> Refit:
     weights = splits.resample(
         procedure.weights, procedure.clusters, splits.generator(procedure.seed, "bootstrap", index)
     )
-    estimated = procedure.estimate(weights, (1, index))
+    estimated = procedure.estimate(weights, (1, index), resampled=True)
     fit, optimism = estimated.fit, np.full(len(OPTIMISM_METRICS), np.nan)
     if fit.status != "failed":
         risks = procedure.risks(estimated)
