@@ -8,7 +8,9 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.errors import RefusedError, at
-from reportgen.formula.syntax import names, parse
+from reportgen.formula.evaluate import evaluate
+from reportgen.formula.scope import Scope
+from reportgen.formula.syntax import names, parse, show
 from reportgen.frame import Frame
 from reportgen.stats import penalised
 from reportgen.stats.links import LINKS
@@ -18,6 +20,7 @@ from reportgen.study.options import ModelOptions, model_key
 from reportgen.study.predictor import Predictor, incomplete, typed_predictor
 from reportgen.study.procedure import Estimated, Procedure
 from reportgen.study.samples import Sample
+from reportgen.study.saved import SavedOutcome
 
 Kind = Literal["fitted", "given", "predictions", "score"]
 
@@ -98,12 +101,32 @@ class Model:
         return -column.values if self.options.score and self.options.score.higher == "safer" else column.values
 
 
+def _require_same_event(saved: SavedOutcome, inputs: Inputs, main: Sample) -> None:
+    """A saved model's risks are of its own event. Judged against the other outcome, they would all run backwards."""
+    if saved.coding is None or main.y is None or saved.expression != show(inputs.outcome):
+        return
+    if inputs.quantile_formula or inputs.saved_limit:
+        return
+    column = evaluate(inputs.outcome, Scope(main.frame, {}, main.weights))
+    try:
+        its_events = saved.coding.apply(saved.expression, column)
+    except RefusedError:  # this file has other labels, so the spec's word is all there is
+        return
+    if (its_events == 1 - main.y).all():
+        raise RefusedError(
+            f"The saved model gives the risk of '{saved.coding.event}', but the event here is the other outcome. Set "
+            f"outcome.event to '{saved.coding.event}', or fit the model again.",
+            ("outcome", "event"),
+        )
+
+
 def prepare(name: str, inputs: Inputs, main: Sample) -> Model | tuple[Procedure, Array]:
     """A given model, or the procedure that will fit one and the rows that it can use. Nothing is fitted yet."""
     options, impute = inputs.options.models[name], inputs.options.data.impute
     if options.column:
         return Model(name, "score" if options.score else "predictions", options)
     if name in inputs.saved:
+        _require_same_event(inputs.saved[name].outcome, inputs, main)
         return Model(name, "given", options, inputs.saved[name].predictor())
     formula = inputs.formulas[name]
     if isinstance(options.coefficients, dict):

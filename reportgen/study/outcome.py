@@ -7,21 +7,61 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.errors import RefusedError, listed, suggest
 from reportgen.formats import Formats
-from reportgen.formula.categories import by_level, locate, spell
+from reportgen.formula.categories import by_level, level_numbers, locate, spell
 from reportgen.frame import Column, fold
 from reportgen.options import Scalar
 
 _MEANINGS = {"0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1}
 
 
+def _label_meanings(column: Column) -> list[int] | None:
+    """1 and 0 for each level, where they read as yes and no."""
+    meanings = [_MEANINGS.get(fold(level), -1) for level in column.levels]
+    return meanings if meanings and -1 not in meanings and len(set(meanings)) == len(meanings) else None
+
+
+def _code_meanings(column: Column) -> list[int] | None:
+    """The codes behind the levels, where they are 1 and 0. A lone 1 may as well be the first of 1 and 2."""
+    if not column.codes or 0 not in column.codes or not set(column.codes) <= {0, 1}:
+        return None
+    return [int(code) for code in column.codes]
+
+
 def _meanings(column: Column) -> list[int] | None:
     """1 and 0 for each level, where the levels or the codes behind them leave no doubt."""
-    by_text = [_MEANINGS.get(fold(level), -1) for level in column.levels]
-    by_code = [int(code) if code in (0, 1) else -1 for code in column.codes or ()]
-    readings = [m for m in (by_text, by_code) if m and -1 not in m and len(set(m)) == len(m)]
-    if len(column.levels) == 1 and by_text == [-1] and column.codes == (1,):
-        return None  # the first level of any factor has the code 1
-    return readings[0] if readings and (readings[0] == readings[-1] or len(by_text) == 1) else None
+    by_label, by_code = _label_meanings(column), _code_meanings(column)
+    if by_label and by_code and by_label != by_code and len(column.levels) > 1:
+        return None
+    return by_label or by_code
+
+
+def _codes_are_stored(column: Column) -> bool:
+    """Stata's, SPSS's and SAS's codes are the data, read as floats. An R factor's only count its levels, as ints."""
+    return all(isinstance(code, float) for code in column.codes or ())
+
+
+def _find_event(name: str, column: Column, wanted: str) -> int:
+    """The position of the level that `wanted` names by its text, its meaning or its code; or -1."""
+    if (by_text := int(locate(column, [wanted])[0])) >= 0:
+        return by_text
+    codes = [spell(code) for code in column.codes or ()]
+    by_code = codes.index(wanted) if wanted in codes and level_numbers(column) is None else -1
+    meaning = _MEANINGS.get(fold(wanted))
+    if meaning is None:
+        return by_code
+    meanings = _label_meanings(column) or _code_meanings(column) or []
+    by_meaning = meanings.index(meaning) if meaning in meanings else -1
+    if by_code in (-1, by_meaning):
+        return by_meaning
+    if _codes_are_stored(column) and not meanings:
+        return by_code
+    if not _codes_are_stored(column) and meanings:
+        return by_meaning
+    raise RefusedError(
+        f"The event {wanted} is ambiguous: it can mean that the event happened, or the level "
+        f"'{column.levels[by_code]}' of '{name}', whose code it is. Give outcome.event as one of its labels: "
+        f"{listed(column.levels)}."
+    )
 
 
 def _used(column: Column) -> Column:
@@ -53,13 +93,15 @@ class Coding:
             raise RefusedError(
                 f"The outcome '{name}' has the values {listed(levels)}. Say which is the event with outcome.event."
             )
-        wanted = "1" if event is None else spell(event)
-        index = -1 if event is None else int(locate(column, [event])[0])
+        if event is None and meanings is not None:
+            wanted = "1"
+            index = meanings.index(1) if 1 in meanings else -1
+        else:
+            wanted = spell(event)
+            index = _find_event(name, column, wanted)
         meaning = _MEANINGS.get(fold(wanted))
         if index < 0 and meanings is not None and meaning is not None:
-            if meaning not in meanings:
-                return cls(wanted, levels[0], meaning)
-            index = meanings.index(meaning)
+            return cls(wanted, levels[0], meaning)
         if index < 0:
             # With one value present, a misspelt event cannot be told from one that has not occurred.
             raise RefusedError(f"The outcome '{name}' never has the event value '{wanted}'. {suggest(wanted, levels)}")
