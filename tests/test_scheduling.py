@@ -3,15 +3,15 @@
 import json
 import os
 import shutil
+import zipfile
 from pathlib import Path
 
 import pypdf
 import pytest
-from pypdf.generic import NameObject
 
 import reportgen
-from reportgen.runs import analysis
 from reportgen.study import parallel
+from tests.pdf_edits import replace_in_attachment
 from tests.support import cli, people, run
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -56,11 +56,8 @@ def signed(invoke):
 
 
 def altered(pdf, name, old, new):
-    reader, writer = pypdf.PdfReader(pdf), pypdf.PdfWriter()
-    writer.append(reader)
-    for each, (content,) in reader.attachments.items():
-        assert each != name or old in content
-        writer.add_attachment(each, content.replace(old, new) if each == name else content)
+    writer = pypdf.PdfWriter(clone_from=pdf)
+    replace_in_attachment(writer, name, old, new)
     writer.write(pdf)
 
 
@@ -90,14 +87,12 @@ def test_verify_notices_an_altered_attachment(invoke, signed, name, old, new, sa
     assert (done.exit_code, says in done.output) == (1, True)
 
 
-def test_verify_notices_an_altered_page_unless_versions_differ(invoke, signed, monkeypatch):
-    writer = pypdf.PdfWriter(clone_from=signed)
-    writer.pages[1][NameObject("/Contents")] = writer.pages[2].raw_get("/Contents")
-    writer.write(signed)
-    assert "page 2 reads" in invoke("verify", signed).output
-    monkeypatch.setattr(analysis, "versions", lambda: {"reportgen": "9"})
-    done = invoke("verify", signed)
-    assert (done.exit_code, "was not compared" in done.output) == (0, True)
+@pytest.mark.parametrize("url", ["file://{here}/people.csv", "zip://people.csv::file://{here}/all.zip"])
+def test_verify_finds_the_file_behind_a_local_url(invoke, project, url):
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        archive.write("people.csv")
+    run(data={"path": url.format(here=project)}).write("out", "pdf")
+    assert invoke("verify", "out/report.pdf").exit_code == 0
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,159 @@
+"""Check a PDF against its attached spec and the data. The PDF is untrusted input."""
+
+import json
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from reportgen.errors import RefusedError
+from reportgen.results.results import Results
+from reportgen.runs import analysis
+from reportgen.runs.report import Report
+from reportgen.runs.verify import additions, consistency, numbers, overlays, rebuilt
+from reportgen.runs.verify.attached import AttachedSpec, OtherDataError, frame_copy, from_frame, model_digests
+from reportgen.runs.verify.pdf_file import PdfFile, readable
+from reportgen.spec import tree
+from reportgen.spec.load import LoadedSpec, load
+
+_ATTACHED = ("spec.yaml", "results.json", "model.json")
+_NOT_REBUILT = (
+    "The pages' text was not compared, nor were their tables and figures: {why} Only the printed verdict, the title, "
+    "the page numbers and sizes, bookmarks, links, annotations and added drawing were checked."
+)
+
+
+@dataclass
+class Verification:
+    differences: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """A PDF, what it carries, and the run that was made of that. `lacking` are the keys of its own look."""
+
+    pdf: PdfFile
+    stored: Results
+    loaded: LoadedSpec
+    report: Report
+    lacking: set[str]
+
+    def made_with_this(self, software: str) -> bool:
+        return bool(self.stored.provenance["versions"].get(software) == analysis.versions().get(software))
+
+
+def _open(path: Path) -> tuple[PdfFile, dict[str, bytes]]:
+    with readable(path):
+        pdf = PdfFile(path.read_bytes())
+        attached = {name: contents[0] for name, contents in pdf.attachments.items()}
+    if missing := [name for name in _ATTACHED if name not in attached]:
+        raise RefusedError(
+            f"{path} has no {missing[0]} attached. It is a brief, or was made with document.attachments: false."
+        )
+    return pdf, attached
+
+
+def _require_provenance(stored: Results) -> None:
+    kinds = dict.fromkeys(("title", "name", "date", "spec", "spec_sha256"), str)
+    for key, kind in {**kinds, "data": dict, "models": dict, "versions": dict}.items():
+        if not isinstance(stored.provenance[key], kind):
+            raise TypeError(key)
+
+
+def _check_numbers(
+    subject: _Subject, attached: dict[str, bytes], models: dict[str, list[str]], found: Verification
+) -> None:
+    stored, fresh = subject.stored, subject.report.results
+    about, same_version = stored.provenance, subject.made_with_this("reportgen")
+    if attached["spec.yaml"] != about["spec"].encode() or analysis.sha256(about["spec"]) != about["spec_sha256"]:
+        found.differences.append("the attached spec is not the one whose SHA-256 the report states")
+    data = {name: [digest] for name, digest in fresh.provenance["data"].items()}
+    for kind, digests in (("data", data), ("models", models)):
+        for name, possible in digests.items():
+            if (used := about[kind].get(name)) not in possible:
+                found.differences.append(f"{kind} ({name}): the SHA-256 is {possible[0]}, but the report used {used}")
+    numbers.adopt_what_cannot_be_recomputed(stored, fresh)
+    fresh_model = subject.report.files("json")["model.json"]
+    changes = [
+        *numbers.changes(stored, fresh, same_version=same_version),
+        *numbers.model_changes(attached["model.json"], fresh_model, same_version=same_version),
+    ]
+    if stored.verdict != fresh.verdict:
+        found.differences.append(f"verdict: the report has {stored.verdict}, recomputed {fresh.verdict}")
+    found.differences += map(str, changes)
+    found.notes.append(f"Recomputed and compared {numbers.count_values(stored):,} values.")
+    if stored["history"]:
+        found.notes.append("The figures of earlier periods were taken from the report as they stand.")
+
+
+def _why_not_rebuilt(subject: _Subject, found: Verification) -> str | None:
+    if not (subject.made_with_this("reportgen") and subject.made_with_this("weasyprint")):
+        return "the report was made with another version of reportgen or WeasyPrint."
+    if own := sorted(subject.lacking - {"logo"}):
+        return f"the report has its own look. Pass {' and '.join(f'--set document.{key}=PATH' for key in own)}."
+    if found.differences:
+        return "the results that they show differ already."
+    return None
+
+
+def _rebuild(subject: _Subject) -> PdfFile:
+    kept = ("name", "spec", "spec_sha256", "versions")
+    subject.report.results.provenance |= {key: subject.stored.provenance[key] for key in kept}
+    return PdfFile(subject.report.files("pdf")["report.pdf"])
+
+
+def _check_pages(subject: _Subject, path: Path, found: Verification) -> None:
+    pdf, options = subject.pdf, subject.loaded.spec.document
+    own_templates = "templates" in subject.lacking or options.templates is not None
+    why_not = _why_not_rebuilt(subject, found)
+    expected = None if why_not else _rebuild(subject)
+    with readable(path):
+        found.differences += additions.additions(pdf, _ATTACHED)
+        found.differences += consistency.page_shapes(pdf, options, own_templates=own_templates)
+        if expected:
+            without_logo = "logo" in subject.lacking
+            found.differences += rebuilt.compare(pdf, expected, without_logo=without_logo)
+            found.notes.append(f"Compared the text and the look of {len(pdf.page_numbers)} pages.")
+            if without_logo:
+                found.differences += overlays.overlays(pdf, 1)
+                found.notes.append("The cover's logo and layout were not compared. Pass --set document.logo=FILE.")
+        else:
+            found.differences += consistency.inconsistencies(pdf, subject.stored, options, own_templates=own_templates)
+            for number in pdf.page_numbers:
+                found.differences += overlays.overlays(pdf, number)
+            found.notes.append(_NOT_REBUILT.format(why=why_not))
+            if own_templates and not consistency.printed_verdict(pdf):
+                found.notes.append("The report's templates print no verdict that could be recognised.")
+        if note := additions.signature_note(pdf):
+            found.notes.append(note)
+
+
+def verify(path: Path, settings: Sequence[str] = ()) -> Verification:
+    pdf, attached = _open(path)
+    stored = Results.from_json(attached["results.json"], "The attached results.json")
+    values = tree.parse(attached["spec.yaml"], "The attached spec").values
+    spec = AttachedSpec(values, stored, path, given={setting.partition("=")[0].strip() for setting in settings})
+    with tempfile.TemporaryDirectory() as scratch:
+        own_model = Path(scratch, "model.json")
+        own_model.write_bytes(attached["model.json"])
+        try:
+            _require_provenance(stored)
+            json.loads(attached["model.json"]).keys()
+            spec.settle_files(own_model)
+            lacking = spec.settle_appearance()
+        except OtherDataError as error:
+            return Verification([str(error)])
+        except (KeyError, AttributeError, TypeError, ValueError, OSError, RecursionError):
+            raise RefusedError("The PDF's attachments are not those of a reportgen report.") from None
+        loaded = load(values, settings, trusted=False)
+        report = Report(loaded, frame_copy(loaded) if from_frame(stored) else None)
+        models = {
+            name: model_digests(loaded.folder / model.coefficients)
+            for name, model in loaded.spec.models.items()
+            if isinstance(model.coefficients, str)
+        }
+    subject, found = _Subject(pdf, stored, loaded, report, lacking), Verification()
+    _check_numbers(subject, attached, models, found)
+    _check_pages(subject, path, found)
+    return found
