@@ -23,6 +23,7 @@ from reportgen.stats.weighted import quantiles, systematic
 from reportgen.study.effects import Effects
 from reportgen.study.options import MAIN
 from reportgen.study.profiles import natural_step, stated, typical, varied
+from reportgen.study.ratios import ratio_name
 from reportgen.study.study import Study
 
 _ROWS, _CELLS, _LEVELS, _PANELS = 20_000, 4_000_000, 12, 12
@@ -153,7 +154,7 @@ def compute(study: Study, options: EffectOptions, results: Results) -> None:
         estimate, (risk, other) = effects.contrast(*pair), (effects.risks(profile)[0, 0] for profile in pair)
         ratios = (
             dict(zip(("ratio", "ratio_low", "ratio_high"), np.exp(astuple(estimate)), strict=True))
-            if model.link in ("logit", "log", "cloglog")
+            if ratio_name(model.link, predictor.odds_factor)
             else {}
         )
         profiles = {
@@ -167,11 +168,9 @@ def compute(study: Study, options: EffectOptions, results: Results) -> None:
             name=name,
             ratio=np.exp(estimate.value),
         )
-    alone = Rows(
-        row
-        for row in results["coefficients"].where(model=model.name, link=model.link).having("ratio")
-        if len(row["parts"]) == 1
-    )
+    # Only a coefficient that can be read alone has a ratio.
+    plain = results["coefficients"].where(model=model.name, link=model.link).having("ratio")
+    alone = Rows(row for row in plain if row["estimate"] != 0)
     for row in sorted(alone.ordered("p_value")[:3] if not options.contrasts else [], key=alone.index):
         results.extend(
             "translated", _translated(row["ratio"], model.link, options.baselines), name=row["name"], ratio=row["ratio"]
@@ -239,13 +238,25 @@ def _translations(view: View) -> Block:
     )
 
 
+def _widest(curves: Rows) -> list[Rows]:
+    """The curve whose risks lie furthest apart, lowest risk first. Several may be tied; a flat one is no answer."""
+    lines = [line.ordered("y") for own in curves.having("y").by("variable").values() for line in own.by("at").values()]
+    spans = [line[-1]["y"] - line[0]["y"] for line in lines]
+    widest = max(spans, default=0)
+    return [line for line, span in zip(lines, spans, strict=True) if span > max(widest * (1 - 1e-7), 1e-12)]
+
+
 def present(view: View) -> Iterator[Block]:
     curves, averages = view["effect_curves"], view["marginal_effects"]
-    spans = sorted(
-        ((part.ordered("y").having("y"), name) for name, part in curves.by("variable").items() if part.having("y")),
-        key=lambda pair: pair[0][0]["y"] - pair[0][-1]["y"],
+    widest = _widest(curves)
+    yield view.lead(
+        widest=widest,
+        names=[view.label(name) for name in dict.fromkeys(line[0]["variable"] for line in widest)],
+        drawn=len(curves.having("y").by("variable")),
+        predictors=len(view["typical"]),
+        about=view["effects"][0],
+        contrasts=view["contrasts"].having("risk").having("reference_risk"),
     )
-    yield view.lead(spans=spans[:1], about=view["effects"][0], contrasts=view["contrasts"])
     top = min(1.3 * max(curves.having("y").column("y"), default=1), 1.02)
     panels = [_panel(view, name, rows, top) for name, rows in curves.by("variable").items()]
     yield plots.grid(
@@ -267,7 +278,7 @@ def present(view: View) -> Iterator[Block]:
         note=view.say("typical"),
         most=100,
     )
-    described = {"logit": "Odds ratio", "log": "Risk ratio", "cloglog": "Hazard ratio"}.get(view.primary["link"])
+    described = ratio_name(view.primary["link"], view.primary["odds_factor"])
     yield table(
         "Contrasts between profiles. Predictors that a profile does not name are at typical values.",
         view["contrasts"],
@@ -275,8 +286,12 @@ def present(view: View) -> Iterator[Block]:
         Column("Profiles", lambda row: view.say("profiles", row=row)),
         Column("Risk", "risk", "percent"),
         Column("Against", "reference_risk", "percent"),
-        Column(f"{described} (95% CI)", ("ratio", "ratio_low", "ratio_high"), "ratio"),
-        Column("Difference on the link scale", ("value", "low", "high"), "auto", not described),
+        Column(
+            f"{described} (95% CI)" if view["contrasts"].having("low") else str(described),
+            ("ratio", "ratio_low", "ratio_high"),
+            "ratio",
+        ),
+        Column("Difference on the link scale", ("value", "low", "high"), "auto", shown=not described),
     )
     yield _translations(view)
 

@@ -14,6 +14,16 @@ from reportgen.study.predictor import Predictor
 from reportgen.study.profiles import varied
 
 
+def linear_predictor(predictor: Predictor, frame: Frame) -> tuple[Array, Array]:
+    """The model matrix of some rows, and their linear predictor."""
+    design = predictor.design
+    x, offset = design.matrix(frame), design.offset(frame)
+    eta = predictor.coefficients @ x + (0 if offset is None else offset)
+    for text in (text for text, variable in design.variables.items() if variable.levels):
+        eta[design.value(text, frame).missing] = np.nan  # such as beyond the breaks of cut()
+    return x, eta
+
+
 @dataclass
 class Effects:
     """`frame` and `weights` are the rows to average over. Without a covariance there are no intervals."""
@@ -68,28 +78,21 @@ class Effects:
         error: Array = np.sqrt(np.maximum(((self.covariance @ gradient) * gradient).sum(axis=0), 0))
         return error
 
-    def _rows(self, frame: Frame) -> tuple[Array, Array]:
-        design = self.predictor.design
-        x, offset = design.matrix(frame), design.offset(frame)
-        eta = self.predictor.coefficients @ x + (0 if offset is None else offset)
-        for text in (text for text, variable in design.variables.items() if variable.levels):
-            eta[design.value(text, frame).missing] = np.nan  # such as beyond the breaks of cut()
-        return x, eta
-
     def risks(self, frame: Frame) -> Array:
         """Three rows: the risks and their limits."""
-        x, eta = self._rows(frame)
+        x, eta = linear_predictor(self.predictor, frame)
         margin = Z95 * self._error(x)
         return self.predictor.risk_at(np.array([eta, eta - margin, eta + margin]))
 
     def contrast(self, of: Frame, against: Frame) -> Estimate:
         """The difference between two profiles on the link scale."""
-        (x, eta), (other_x, other_eta) = self._rows(of), self._rows(against)
+        x, eta = linear_predictor(self.predictor, of)
+        other_x, other_eta = linear_predictor(self.predictor, against)
         return Estimate.wald(float(eta[0] - other_eta[0]), float(self._error(x - other_x)[0]))
 
     @cached_property
     def _observed(self) -> tuple[Array, Array]:
-        return self._rows(self.frame)
+        return linear_predictor(self.predictor, self.frame)
 
     def _counterfactual(self, name: str, values: Array) -> tuple[Array, Array, Array]:
         """With the predictor at `values`: its own columns, their change, and the linear predictor."""
