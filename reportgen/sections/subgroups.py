@@ -1,6 +1,8 @@
 """Discrimination and calibration by group or by period."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -15,9 +17,10 @@ from reportgen.errors import RefusedError, at
 from reportgen.formula.categories import period
 from reportgen.formula.evaluate import evaluate
 from reportgen.formula.scope import Scope
-from reportgen.formula.syntax import names, parse
+from reportgen.formula.syntax import Name, names, parse
 from reportgen.frame import Column as Values
 from reportgen.options import Distinct, OneOrMore, Options
+from reportgen.progress import log
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
 from reportgen.sections import plots
@@ -25,18 +28,25 @@ from reportgen.sections.base import NotApplicableError, Section, scored
 from reportgen.stats.calibration import observed_expected
 from reportgen.stats.discrimination import auc
 from reportgen.stats.scored import Scored
+from reportgen.stats.tails import Z95, holm, two_sided
 from reportgen.stats.weighted import quantiles, significant
 from reportgen.study.bins import Bins
+from reportgen.study.codes import are_codes
+from reportgen.study.options import CROSS_VALIDATED
 from reportgen.study.predictor import MISSING_LEVEL
+from reportgen.study.structure import Structure
 from reportgen.study.study import Evaluation, Study
 
 _PLOTTED = 24
+_FIGURES = 2
+_FEW_VALUES = 20
+_MANY_GROUPS = 10
 
 
 class SubgroupOptions(Options):
     by: Annotated[list[Expression], OneOrMore, Distinct] = Field(default_factory=list)
-    """Columns or expressions. A date is grouped by `period`, and a number with many values by the main sample's
-    quartiles.
+    """Columns or expressions. A date is grouped by `period`, and a number with over 20 values by the main sample's
+    quartiles, unless its values are plainly codes. `factor(name)` keeps any column whole.
     """
     period: Literal["year", "quarter", "month"] = "year"
     """How dates are grouped."""
@@ -44,22 +54,32 @@ class SubgroupOptions(Options):
     """A group with fewer events or non-events is marked as too small to judge."""
 
 
-def _groups(text: str, study: Study, evaluation: Evaluation, unit: str) -> Values:
-    scope = Scope(study.main.frame, {}, study.main.weights)
-    main, column = evaluate(parse(text), scope), evaluate(parse(text), Scope(evaluation.sample.frame, scope.state))
+def _holds_codes(text: str, column: Values, study: Study) -> bool:
+    """The way in which the spec uses a column decides. Failing that, its name and values do."""
+    node, predictor = parse(text), study.primary.predictor
+    if not isinstance(node, Name):
+        return False
+    if node.name in study.primary.inputs and predictor:
+        return Structure(predictor.design).is_recoded(text)
+    return are_codes(node.name, column)
+
+
+def _quartiles(text: str, main: Values, study: Study) -> Bins | None:
+    """None where each value is a group of its own."""
+    known = ~main.missing
+    if main.kind != "number" or len(np.unique(main.values[known])) <= _FEW_VALUES or _holds_codes(text, main, study):
+        return None
+    edges = significant(quantiles(main.values[known], study.main.weights[known], [0.25, 0.5, 0.75]))
+    return Bins(edges=tuple(np.unique(edges).tolist()))
+
+
+def _groups(text: str, column: Values, quartiles: Bins | None, unit: str) -> Values:
     if column.kind == "date":
         return period(column, unit)
-    known = ~main.missing
-    if column.kind == main.kind == "number" and len(np.unique(main.values[known])) > 20:
-        bins = Bins(
-            edges=tuple(
-                np.unique(
-                    significant(quantiles(main.values[known], study.main.weights[known], [0.25, 0.5, 0.75]))
-                ).tolist()
-            )
-        )
-        return Values(np.where(column.missing, -1, bins.index(column)), "category", tuple(bins.labels))
-    if len((column := column.as_category()).used_levels()) > limits.LEVELS:
+    if quartiles and column.kind == "number":
+        return Values(np.where(column.missing, -1, quartiles.index(column)), "category", tuple(quartiles.labels))
+    column = column.as_category()
+    if len(column.used_levels()) > limits.LEVELS:
         raise RefusedError(f"{text} gives more than {limits.LEVELS:,} groups, which is the limit.")
     return column
 
@@ -81,89 +101,155 @@ def _measures(evaluation: Evaluation, rows: np.ndarray, least: int) -> Row:
     return row
 
 
+def _record(evaluation: Evaluation, variable: str, groups: Values, least: int, results: Results) -> Rows:
+    order = np.argsort(groups.values, kind="stable")
+    recorded = Rows()
+    for rows in np.split(order, np.flatnonzero(np.diff(groups.values[order])) + 1):
+        index = groups.values[rows[0]]
+        level = groups.levels[index] if index >= 0 else MISSING_LEVEL
+        measures = _measures(evaluation, rows, least)
+        recorded.append(results.add("subgroups", **evaluation.key, variable=variable, level=level, **measures))
+    return recorded
+
+
+def _p_value(row: Row, overall: float) -> float:
+    """That a group's O/E lies beyond both 1 and that of its whole sample."""
+    ratio = row["observed_expected"]
+    nearest = np.clip(ratio, min(overall, 1), max(overall, 1))
+    error = np.log(row["observed_expected_high"] / ratio) / Z95
+    return float(two_sided(np.log(ratio / nearest) / error))
+
+
+def _judge(evaluation: Evaluation, rows: Rows, results: Results) -> None:
+    # A group that is only as far off as its whole sample is no finding of its own.
+    overall = observed_expected(evaluation.scored).value
+    judged = rows.where(too_small=False).having("observed_expected_high")
+    p_values = np.array([_p_value(row, overall) for row in judged])
+    for row, p_value, adjusted in zip(judged, p_values, holm(p_values), strict=True):
+        if p_value < 0.05:
+            estimate = tuple(row[f"observed_expected{end}"] for end in ("", "_low", "_high"))
+            facts = {"subject": f"{row['variable']} = {row['level']}", "estimate": estimate}
+            if len(judged) > _MANY_GROUPS and adjusted >= 0.05:
+                facts |= {"status": "note", "advice": "Among this many groups, that can be chance."}
+            results.check("subgroup_calibration", estimate[0], **evaluation.key, **facts)
+
+
 def compute(study: Study, options: SubgroupOptions, results: Results) -> None:
     if not options.by:
         raise NotApplicableError("No groups are named in diagnostics.subgroups.by.")
     evaluations = scored(study, risks=False)
-    for evaluation in evaluations:
-        # A group that is only as far off as its whole sample is no finding of its own.
-        overall = observed_expected(evaluation.scored).value if evaluation.has_risks else np.nan
-        for text in (
-            text for text in options.by if all(name in evaluation.sample.frame for name in names(parse(text)))
-        ):
-            with at("diagnostics", "subgroups", "by"):
-                groups = _groups(text, study, evaluation, options.period)
-            order = np.argsort(groups.values, kind="stable")
-            for rows in np.split(order, np.flatnonzero(np.diff(groups.values[order])) + 1):
-                level = groups.levels[groups.values[rows[0]]] if groups.values[rows[0]] >= 0 else MISSING_LEVEL
-                row = results.add(
-                    "subgroups",
-                    **evaluation.key,
-                    variable=text.strip("`"),
-                    level=level,
-                    **_measures(evaluation, rows, max(options.min_events, results.formats.min_cell)),
+    with at("diagnostics", "subgroups", "by"):
+        for text in options.by:
+            node = parse(text)
+            variable = node.name if isinstance(node, Name) else text
+            scope = Scope(study.main.frame, {}, study.main.weights)
+            quartiles = _quartiles(text, evaluate(node, scope), study)
+            if quartiles:
+                results.add("subgroup_quartiles", variable=variable, expression=text)
+                log.info(
+                    "Subgroups of %s are cut at its quartiles. For a group of each value, write factor(%s) in "
+                    "diagnostics.subgroups.by.",
+                    variable,
+                    text,
                 )
-                estimate = tuple(row.get(f"observed_expected{end}", np.nan) for end in ("", "_low", "_high"))
-                judged = evaluation.role != "fitted" or len(evaluations) == 1
-                if judged and not row["too_small"] and (estimate[1] > max(overall, 1) or estimate[2] < min(overall, 1)):
-                    results.check(
-                        "subgroup_calibration",
-                        estimate[0],
-                        **evaluation.key,
-                        subject=f"{row['variable']} = {level}",
-                        estimate=estimate,
-                    )
+            for evaluation in evaluations:
+                frame = evaluation.sample.frame
+                if not all(name in frame for name in names(node)):
+                    continue
+                groups = _groups(text, evaluate(node, Scope(frame, scope.state)), quartiles, options.period)
+                rows = _record(evaluation, variable, groups, options.min_events, results)
+                if evaluation.has_risks and (evaluation.role != "fitted" or len(evaluations) == 1):
+                    _judge(evaluation, rows, results)
+    if not results["subgroups"]:
+        raise NotApplicableError("No sample with outcomes has the columns that define the groups.")
 
 
-def present(view: View) -> Iterator[Block]:
-    everything = view["subgroups"]
-    fitted = (
-        view.own("evaluations").where(role="fitted").column("sample")
-        if everything.where(sample="cross_validated")
-        else []
-    )
-    rows = Rows(row for part in everything.by("variable").values() for row in part if row["sample"] not in fitted)
-    judged, several = rows.where(too_small=False), len(rows.by("sample")) > 1
+def _shown_rows(view: View) -> Rows:
+    """The sample under review comes first. Cross-validated risks stand in for those on the fitted rows."""
+    rows = view["subgroups"]
+    if rows.where(sample=CROSS_VALIDATED):
+        fitted = view.own("evaluations").where(role="fitted").column("sample")
+        rows = Rows(row for row in rows if row["sample"] not in fitted or row["sample"] == _under_review(view))
+    return Rows(sorted(rows, key=lambda row: row["sample"] != _under_review(view)))
 
-    def name(row: Row) -> str:
-        return (
-            f"{view.label(row['variable'])}: {view.level(row['variable'], row['level'])}"
-            + f" ({view.tag(row['sample'])})" * several
-        )
 
-    yield view.lead(
+def _under_review(view: View) -> str | None:
+    return view.headline["sample"] if view.headline else None
+
+
+def _variable(view: View, text: str) -> str:
+    """A column's label, also inside factor()."""
+    wrapped = re.fullmatch(r"(?:as\.)?factor\(`?([^(),`]+)`?\)", text)
+    return view.label(wrapped[1] if wrapped else text)
+
+
+def _level(view: View, row: Row) -> str:
+    return view.level(row["variable"], row["level"])
+
+
+def _name(view: View, row: Row, *, with_sample: bool) -> str:
+    name = f"{_variable(view, row['variable'])}: {_level(view, row)}"
+    return f"{name} ({view.tag(row['sample'])})" if with_sample else name
+
+
+def _can_be_judged(rows: Rows) -> Rows:
+    return Rows(row for row in rows if not row["too_small"] and not row.get("withheld"))
+
+
+def _lead(view: View, rows: Rows) -> Block:
+    rows = rows.where(sample=_under_review(view)) or rows
+    samples = rows.distinct("sample")
+    judged = _can_be_judged(rows)
+    withheld = Rows(row for row in rows if row.get("withheld"))
+    return view.lead(
+        samples=samples,
+        judged=judged,
         ranked=judged.having("auc").ordered("auc"),
         ratios=judged.having("observed_expected").ordered("observed_expected"),
-        small=len(rows) - len(judged),
-        name=name,
+        withheld=len(withheld),
+        small=len(rows) - len(judged) - len(withheld),
+        cut=[_variable(view, text) for text in view["subgroup_quartiles"].column("variable")],
+        name=partial(_name, view, with_sample=len(samples) > 1),
     )
-    for start in range(0, min(len(judged), 2 * _PLOTTED), _PLOTTED):
+
+
+def _figures(view: View, judged: Rows, *, with_sample: bool) -> Iterator[Figure]:
+    for start in range(0, min(len(judged), _FIGURES * _PLOTTED), _PLOTTED):
         part = Rows(judged[start : start + _PLOTTED])
+        labels = [_name(view, row, with_sample=with_sample) for row in part]
         panels = [
-            plots.dots(part, [key, f"{key}_low", f"{key}_high"], [name(row) for row in part], axis, *guides)
+            plots.dots(part, [key, f"{key}_low", f"{key}_high"], labels, axis, *guides)
             for key, axis, guides in (
                 ("auc", Axis("AUC"), []),
                 ("observed_expected", Axis("Observed/expected", log=True), [Guide(1)]),
             )
             if part.having(key)
         ]
-        yield Figure(
-            "Performance in the groups that are large enough to judge, with 95% intervals.",
-            panels,
-            len(panels),
-            plots.dots_height(len(part)),
-        )
+        caption = view.say("figure", first=start + 1, last=start + len(part), judged=len(judged))
+        yield Figure(caption, panels, len(panels), plots.dots_height(len(part)))
+
+
+def present(view: View) -> Iterator[Block]:
+    ordered = _shown_rows(view).by("variable").values()
+    rows = Rows(row for part in ordered for row in part)
+    several = len(rows.by("sample")) > 1
+    yield _lead(view, rows)
+    yield from _figures(view, _can_be_judged(_shown_rows(view)), with_sample=several)
+    variables = rows.distinct("variable")
     yield table(
         "Performance by group.",
         rows,
-        Column("Group", lambda row: view.level(row["variable"], row["level"]) + " †" * row["too_small"]),
+        Column(
+            "Group" if len(variables) > 1 else _variable(view, variables[0]),
+            lambda row: f"{_level(view, row)} †" if row["too_small"] else _level(view, row),
+        ),
         Column("Sample", view.of_sample, shown=several),
         Column("Rows", "rows", "count"),
         Column("Events", "events", "count"),
         Column("AUC (95% CI)", ("auc", "auc_low", "auc_high"), "f3"),
         Column("O/E (95% CI)", ("observed_expected", "observed_expected_low", "observed_expected_high"), "f2"),
-        group=lambda row: view.label(row["variable"]),
-        note="† Too small to judge." * (len(judged) < len(rows)),
+        group=lambda row: _variable(view, row["variable"]),
+        note="† Too small to judge." if rows.where(too_small=True) else "",
     )
 
 
