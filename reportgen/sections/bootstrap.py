@@ -94,11 +94,9 @@ def present(view: View) -> Iterator[Block]:
         Column("Resamples", "resamples", "whole"),
     )
     if shown := Rows(shares[:24]):
-        labels = [view.term(row["term"]) + " †" * (not row["selected"]) for row in shown]
+        labels = [view.term(row["term"]) + ("" if row["selected"] else " †") for row in shown]
         panel = plots.dots(shown, ["share"], labels, Axis("Resamples that select the term", "percent", (0, 1.02)))
-        yield Figure(
-            "How often terms are selected. † Not in the final model.", [panel], 1, plots.dots_height(len(shown))
-        )
+        yield Figure(view.say("figure", shown=shown, terms=len(shares)), [panel], 1, plots.dots_height(len(shown)))
 
 
 SECTION = Section("bootstrap", "Bootstrap", "Validation", present, compute, BootstrapOptions)

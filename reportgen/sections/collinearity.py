@@ -1,5 +1,6 @@
 """Generalised variance inflation factors."""
 
+import math
 from collections.abc import Iterator
 
 from reportgen.document.blocks import Block, Column, table
@@ -8,6 +9,7 @@ from reportgen.results.results import Results
 from reportgen.sections.base import NoOptions, NotApplicableError, Section, estimated
 from reportgen.stats.model_tests import gvif
 from reportgen.study.options import PRIMARY
+from reportgen.study.structure import Structure
 from reportgen.study.study import Study
 
 
@@ -22,24 +24,36 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
     for (term, mask), value in zip(terms.items(), gvif(fit.model_covariance(), list(terms.values())), strict=True):
         df = int(mask.sum())
         results.add("collinearity", model=PRIMARY, term=term.name, gvif=value, df=df, per_coefficient=value ** (1 / df))
-    worst = results["collinearity"].ordered("per_coefficient", descending=True)[0]
-    # A product or a power is collinear with its parts by its nature, which harms nothing.
-    built = any(len(term.variables) > 1 for term in terms) or len(design.inputs) < len(design.variables)
-    softer = {"status": "note", "advice": "Interactions and powers inflate it by their nature."} if built else {}
-    results.check("collinearity", worst["per_coefficient"], model=PRIMARY, term=worst["term"], **softer)
+    if not results["collinearity"].having("per_coefficient"):
+        raise NotApplicableError("The terms overlap too closely for the inflation to be computed.")
+    _judge(Structure(design), results)
+
+
+def _judge(structure: Structure, results: Results) -> None:
+    """A product or a power is collinear with its parts by its nature, which harms nothing."""
+    rows = results["collinearity"].ordered("per_coefficient", descending=True)
+    separate = {term.name for i, term in enumerate(structure.design.terms) if structure.is_separate(i)}
+    for row in rows:
+        if row["term"] in separate and results.breaches("collinearity", row["per_coefficient"]):
+            results.check("collinearity", row["per_coefficient"], model=PRIMARY, term=row["term"])
+            return
+    softer = {"status": "note", "advice": "Interactions and powers inflate it by their nature."}
+    results.check("collinearity", rows[0]["per_coefficient"], model=PRIMARY, term=rows[0]["term"], **softer)
 
 
 def present(view: View) -> Iterator[Block]:
     rows = view["collinearity"].ordered("per_coefficient", descending=True)
-    high = view.results.breaches("collinearity", rows[0]["per_coefficient"])
-    yield view.lead(worst=rows[0], high=high)
+    largest = rows[0]["per_coefficient"]
+    high = view.results.breaches("collinearity", largest)
+    worst = [view.term(row["term"]) for row in rows if math.isclose(row["per_coefficient"], largest, rel_tol=1e-6)]
+    yield view.lead(largest=largest, worst=worst, high=high, limit=view.results.threshold("collinearity"))
     yield table(
         "Variance inflation of each term.",
         rows,
         Column("Term", lambda row: view.term(row["term"])),
         Column("df", "df", "whole"),
         Column("GVIF", "gvif", "f2"),
-        Column("Per coefficient", "per_coefficient", "f2", any(row["df"] > 1 for row in rows)),
+        Column("Per coefficient", "per_coefficient", "f2", shown=any(row["df"] > 1 for row in rows)),
         most=50,
         bulk=not high and len(rows) > 6,
     )

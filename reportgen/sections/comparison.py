@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.document.blocks import Block, Column, Figure, table
 from reportgen.document.charts import DISTINCT_COLOURS, Axis, Guide, Line, Panel
 from reportgen.document.view import View
+from reportgen.formats import is_absent
 from reportgen.results.measures import MEASURES, own_link
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
@@ -19,9 +20,10 @@ from reportgen.stats.discrimination import auc, paired_auc_test
 from reportgen.stats.model_tests import likelihood_ratio, spans
 from reportgen.stats.weighted import correlation, grid_counts
 from reportgen.study.models import Fitted
-from reportgen.study.options import MAIN, PRIMARY
+from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY
 from reportgen.study.study import Evaluation, Study
 
+_INTERNAL = (MAIN, CROSS_VALIDATED)
 _MEASURES = ("auc", "brier", "deviance_loss", "pearson_loss")
 
 
@@ -139,12 +141,8 @@ def _overlays(view: View, sample: str, models: list[str]) -> Figure:
                 "Calibration curves",
             )
         )
-    some = (
-        f"The primary model and the {len(models) - 1} challengers with the highest AUC"
-        if len(models) < len(view["models"])
-        else "The models"
-    )
-    return Figure(f"{some} ({view.tag(sample)}), each on the rows that it can score.", panels, height=66)
+    caption = view.say("overlays", sample=sample, challengers=len(models) - 1, of=len(view["models"]) - 1)
+    return Figure(caption, panels, height=66)
 
 
 def _measures_table(view: View, samples: list[str]) -> Block:
@@ -163,14 +161,9 @@ def _measures_table(view: View, samples: list[str]) -> Block:
         for sample in samples
     ]
     shared = view["comparison"].where(sample=samples[0])[0]
-    note = (
-        ""
-        if shared["all_rows"]
-        else f"On the {view.results.formats(shared['rows'], 'count')} rows that every model can score."
-    )
-    where = "apparent (app.) beside cross-validated (CV)" if len(samples) > 1 else view.sample(samples[0]).lower()
+    note = "" if shared["all_rows"] else view.say("shared_rows", rows=shared["rows"])
     return table(
-        f"Measures of each model, {where}. Lower losses are better.",
+        view.say("measures", samples=samples, losses=view["comparison"].having("brier")),
         rows,
         Column("Model", view.of_model),
         *columns,
@@ -178,18 +171,40 @@ def _measures_table(view: View, samples: list[str]) -> Block:
     )
 
 
+def _leading_samples(view: View, samples: list[str]) -> list[str]:
+    """The one under review, where it was compared; with several under review, each; else the most independent."""
+    if view.headline and view.headline["sample"] in samples:
+        return [view.headline["sample"]]
+    named = [name for name in samples if name not in _INTERNAL]
+    if view.headline is None and named:
+        return named
+    return named[:1] or samples[-1:]
+
+
+def _auc_tests(view: View, sample: str) -> Rows:
+    return view["auc_tests"].where(sample=sample).ordered("difference", descending=True)
+
+
+def _lead(view: View, leading: list[str]) -> Block:
+    nested = view["nested_tests"].having("p_value")
+    clear = Rows(row for row in nested if row["p_value"] < 0.05)
+    return view.lead(
+        samples={name: _auc_tests(view, name).having("difference") for name in leading},
+        fitted=view["evaluations"].where(role="fitted").distinct("sample"),
+        challengers=len(view["models"]) - 1,
+        better=[f"‘{row['model']}’" for row in clear if row["larger"] != PRIMARY],
+        worse=[f"‘{row['model']}’" for row in clear if row["larger"] == PRIMARY],
+    )
+
+
 def present(view: View) -> Iterator[Block]:
     samples = view["comparison"].distinct("sample")
-    internal = [name for name in samples if name in (MAIN, "cross_validated")]
-    best = next((name for name in samples if name not in internal), samples[-1])
-    tests = view["auc_tests"].where(sample=best).ordered("difference", descending=True)
-    yield view.lead(
-        sample=best,
-        tests=tests.having("difference"),
-        nested=view["nested_tests"],
-        apparent=best == MAIN and view.primary["kind"] == "fitted",
-    )
-    for group in filter(None, [internal, *([name] for name in samples if name not in internal)]):
+    leading = _leading_samples(view, samples)
+    best = leading[0]
+    tests = _auc_tests(view, best)
+    yield _lead(view, leading)
+    groups = [[name for name in samples if name in _INTERNAL], *([name] for name in samples if name not in _INTERNAL)]
+    for group in sorted(filter(None, groups), key=lambda group: best not in group):
         yield _measures_table(view, group)
 
     def with_tests(row: Row) -> Row:
@@ -221,7 +236,7 @@ def present(view: View) -> Iterator[Block]:
             view["risk_cloud"].where(model=row["model"], against=row["against"]),
             view.of_model({"model": row["against"]}),
             view.of_model(row),
-            f"r = {view.results.formats(row['correlation'], 'f3')}",
+            "" if is_absent(row["correlation"]) else f"r = {view.results.formats(row['correlation'], 'f3')}",
             view.colour(row["model"]),
         )
         for row in view["risk_pairs"]

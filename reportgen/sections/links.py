@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.document.blocks import Block, Column, Figure, table
 from reportgen.document.charts import Axis, Panel
 from reportgen.document.view import View
+from reportgen.formats import is_absent
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows, from_columns
 from reportgen.sections import plots
@@ -16,6 +17,7 @@ from reportgen.stats.weighted import correlation, grid_counts
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study
 
+_SAME_AIC = 0.05  # as far as one decimal shows
 _MEANINGS = {
     "logit": "A log odds ratio",
     "probit": "A shift in normal deviates",
@@ -69,7 +71,9 @@ def _matrix(view: View) -> Figure:
     whole = len(links) <= 5  # a larger matrix would be too fine to read
     for link, against in itertools.product(links[1:], links[:-1] if whole else links[:1]):
         pair = view["link_pairs"].first(link=link, against=against)
-        title = f"r = {view.results.formats(pair['correlation'], 'f4')}" if pair else ""
+        title = ""
+        if pair and not is_absent(pair["correlation"]):
+            title = f"r = {view.results.formats(pair['correlation'], 'f4')}"
         cells = view["link_cloud"].where(link=link, against=against)
         panels.append(plots.against(cells, against, link, title) if pair else None)
     columns = max(len(links) - 1, 1) if whole else 3
@@ -83,17 +87,22 @@ def _matrix(view: View) -> Figure:
 
 def present(view: View) -> Iterator[Block]:
     fits = _fit_rows(view)
+    usable = Rows(row for row in fits if row["status"] in ("ok", "boundary"))
+    ranked = usable.having("aic").ordered("aic")
     pairs = view["link_pairs"].where(against=view.primary["link"])
     yield view.lead(
         fits=fits,
-        ranked=fits.having("aic").ordered("aic"),
+        ranked=ranked,
+        lowest=[row["link"] for row in ranked if row["aic"] - ranked[0]["aic"] < _SAME_AIC],
+        unranked=[row["link"] for row in usable if row not in ranked],
+        pairs=pairs,
         widest=pairs.ordered("largest_gap", descending=True).first(),
         mean=max(pairs.column("mean_gap"), default=0),
     )
     yield table(
         "The fit under each link, on the main sample.",
         fits,
-        Column("Link", lambda row: row["link"] + f" ({row['status']})" * (row["status"] != "ok")),
+        Column("Link", lambda row: row["link"] if row["status"] == "ok" else f"{row['link']} ({row['status']})"),
         Column("A coefficient is", lambda row: _MEANINGS[row["link"]]),
         Column("Deviance", "deviance", "f1"),
         Column("AIC", "aic", "f1"),

@@ -7,13 +7,15 @@ import numpy as np
 from reportgen.document.blocks import Block, Column, Figure, table
 from reportgen.document.charts import Axis, Guide, Line, Panel
 from reportgen.document.view import View
+from reportgen.formats import is_absent
 from reportgen.results.results import Results
-from reportgen.results.rows import from_columns
+from reportgen.results.rows import Row, from_columns
 from reportgen.sections import plots
 from reportgen.sections.base import Section
 from reportgen.study.study import Study
 
 _TRACES = 25
+_RULES = {"min": "Lowest loss (min)", "1se": "Within one standard error (1se)", "none": "No penalty"}
 
 
 def compute(study: Study, _: None, results: Results) -> None:
@@ -46,6 +48,11 @@ def compute(study: Study, _: None, results: Results) -> None:
             results.add("penalty_terms", model=name, term=design.terms[i].name)
 
 
+def _rule(row: Row) -> str:
+    name = _RULES[row["rule"]]
+    return f"{name}, used" if row["used"] else name
+
+
 def present(view: View) -> Iterator[Block]:
     for name, choices in view["penalty"].by("model").items():
         used, colour = choices.where(used=True)[0], view.colour(name)
@@ -56,13 +63,12 @@ def present(view: View) -> Iterator[Block]:
         traces = view["penalty_traces"].where(model=name).by("name").values()
         lines = [Line(part.column("x"), part.column("y"), colour=colour, thin=True) for part in traces]
         panels = [Panel([*lines, *guides], x, Axis("Coefficient per standard deviation"), "Path")]
-        caption = f"The path of the {len(lines)} largest coefficients"
         if used["rule"] != "given":
             marks = [*plots.curve(view["penalty_path"].where(model=name), colour=colour), *guides]
-            marks.append(Guide(y=used["unpenalised"], label="No penalty", dash=0))
+            if not is_absent(used["unpenalised"]):
+                marks.append(Guide(y=used["unpenalised"], label="No penalty", dash=0))
             panels.append(Panel(marks, x, Axis("Deviance loss"), "Cross-validated loss"))
-            caption += ", and the cross-validated deviance loss with one standard error"
-        yield Figure(caption + ".", panels)
+        yield Figure(view.say("figure", drawn=len(lines), used=used), panels if lines else [])
         if len(choices) > 1:
             yield table(
                 "The two usual choices of λ, beside no penalty.",
@@ -76,15 +82,7 @@ def present(view: View) -> Iterator[Block]:
                         "nonzero": used["columns"],
                     },
                 ],
-                Column(
-                    "Rule",
-                    lambda row: (
-                        {"min": "Lowest loss (min)", "1se": "Within one standard error (1se)", "none": "No penalty"}[
-                            row["rule"]
-                        ]
-                        + ", used" * row["used"]
-                    ),
-                ),
+                Column("Rule", _rule),
                 Column("λ", "lambda", "s3"),
                 Column("Non-zero coefficients", "nonzero", "whole"),
                 Column("Cross-validated deviance loss", "loss", "f4"),

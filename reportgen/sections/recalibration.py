@@ -29,8 +29,9 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
 
 
 def present(view: View) -> Iterator[Block]:
-    rows = view["recalibration"].having("slope")
-    yield view.lead(row=rows[0], large=view.metric("calibration_in_the_large", rows[0]["sample"]))
+    under_review = view.headline["sample"] if view.headline else None
+    rows = sorted(view["recalibration"].having("slope"), key=lambda row: row["sample"] != under_review)
+    yield view.lead(rows=rows[:1] if under_review else rows)
     yield table(
         "Two ways to update the log-odds: add a constant alone, or multiply by a slope and add an intercept.",
         rows,

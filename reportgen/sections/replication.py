@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.document.blocks import Block
 from reportgen.document.view import View
 from reportgen.results.results import Results
+from reportgen.results.rows import Row
 from reportgen.sections.base import NoOptions, NotApplicableError, Section, estimated
 from reportgen.stats.regression import Fit
 from reportgen.stats.weighted import systematic
@@ -15,6 +16,7 @@ from reportgen.study.replicate import with_statsmodels
 from reportgen.study.study import Study
 
 _ROWS, _CELLS = 20_000, 1_500_000
+_ERROR_TOLERANCE = 0.01  # relative
 
 
 def _subsample(fit: Fit) -> Fit:
@@ -32,6 +34,8 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
     whole = estimated(study).fit
     if study.primary.options.penalty:
         raise NotApplicableError("statsmodels has no Firth regression.")
+    if not whole.rank:
+        raise NotApplicableError("The model has no coefficient.")
     if (fit := _subsample(whole)).status != "ok":
         raise NotApplicableError("The data is too large to refit whole, and a subsample has no regular fit.")
     rows, free, transform = fit.likelihood.conditioned(fit.kept)
@@ -42,6 +46,8 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
     gaps = np.abs(transform @ other.params - fit.coefficients[fit.kept])
     other_errors = np.sqrt(np.diag(transform @ other.normalized_cov_params @ transform.T))
     values = {"estimates": gaps, "in_errors": gaps / errors, "std_errors": np.abs(other_errors / errors - 1)}
+    if not all(np.isfinite(each).all() for each in values.values()):
+        raise NotApplicableError("statsmodels found no fit to compare with.")
     found = results.add(
         "replication",
         model=PRIMARY,
@@ -49,12 +55,20 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
         **{k: v.max() for k, v in values.items()},
         deviance=abs(other.deviance - fit.solution.deviance),
     )
-    results.check("replication", found["in_errors"], model=PRIMARY)
+    if _errors_agree(found) or results.breaches("replication", found["in_errors"]):
+        results.check("replication", found["in_errors"], model=PRIMARY)
+    else:
+        advice = "Its standard errors disagree, however; do not rely on the intervals."
+        results.flag("replication", value=found["in_errors"], model=PRIMARY, advice=advice)
+
+
+def _errors_agree(row: Row) -> bool:
+    return bool(row["std_errors"] <= _ERROR_TOLERANCE)
 
 
 def present(view: View) -> Iterator[Block]:
     row = view["replication"][0]
-    yield view.lead(row=row, agrees=not view.results.breaches("replication", row["in_errors"]))
+    yield view.lead(row=row, agrees=_errors_agree(row) and not view.results.breaches("replication", row["in_errors"]))
 
 
 SECTION = Section("replication", "Independent refit", "Diagnostics", present, compute, NoOptions)

@@ -1,14 +1,17 @@
 """Whether there were enough rows to develop the model."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from reportgen.document.blocks import Block, Column, table
 from reportgen.document.view import View
+from reportgen.formats import is_absent
 from reportgen.options import Options, Share
 from reportgen.results.measures import own_link
 from reportgen.results.results import Results
+from reportgen.results.rows import Row, Rows
 from reportgen.sections.base import NotApplicableError, Section
 from reportgen.stats.sample_size import riley
 from reportgen.study.options import PRIMARY
@@ -19,6 +22,11 @@ _CRITERIA = {
     "optimism": "Nagelkerke's R² is optimistic by at most 0.05",
     "overall_risk": "The overall risk is known to within 5 percentage points",
 }
+_IF_MISSED = {
+    "shrinkage": "The criterion for shrinkage is missed: expect overfitting, with risks that are too extreme.",
+    "optimism": "The criterion for optimism is missed: expect the apparent R² to overstate the fit.",
+    "overall_risk": "The criterion for the overall risk is missed: the average risk is estimated imprecisely.",
+}
 
 
 class SampleSizeOptions(Options):
@@ -26,49 +34,70 @@ class SampleSizeOptions(Options):
     """The anticipated Cox-Snell R². Default: this fit's, shrunk for optimism."""
 
 
+def _missed(rows: Rows) -> Rows:
+    return Rows(row for row in rows.having("needed") if row["needed"] > row["observations"])
+
+
+def _judge(rows: Rows, results: Results) -> None:
+    known, missed = rows.having("needed"), _missed(rows)
+    if len(known) < len(rows) and not missed:
+        return  # a criterion that is unknown has not been met
+    needed = max(known.column("needed"))
+    # Rounded down, so that a sample just short of the need does not reach it.
+    share = math.floor(1000 * rows[0]["observations"] / needed) / 1000
+    advice = " ".join(_IF_MISSED[row["test"]] for row in missed)
+    results.check("sample_size", share, model=PRIMARY, needed=needed, advice=advice)
+
+
 def compute(study: Study, options: SampleSizeOptions, results: Results) -> None:
     fitted, fit = study.primary.fitted, own_link(results, "fit").first()
-    if fitted is None or fit is None or fit["status"] == "failed" or not fitted.procedure.base.design.terms:
+    design = fitted.procedure.base.design if fitted else None
+    parameters = len(design.columns) - design.intercept if design else 0
+    if fitted is None or fit is None or fit["status"] == "failed" or not parameters:
         raise NotApplicableError("It applies to a model with predictors that was developed on this data.")
-    design, rows = fitted.procedure.base.design, fitted.fit.likelihood
-    parameters, events, gain = (
-        len(design.columns) - design.intercept,
-        rows.y @ rows.weights,
-        fit["null_deviance"] - fit["deviance"],
-    )
-    r2 = options.r2 or (fit["cox_snell_r2"] * (1 - parameters / gain) if gain > parameters else np.nan)
+    rows = fitted.fit.likelihood
+    events = rows.y @ rows.weights
+    gain = fit["null_deviance"] - fit["deviance"]
+    shrunk_r2 = fit["cox_snell_r2"] * (1 - parameters / gain) if gain > parameters else np.nan
+    r2 = options.r2 or shrunk_r2
     needed = riley(parameters, events / rows.total, r2)
     about = {
         "observations": round(rows.total),
         "parameters": parameters,
         "events_per_parameter": min(events, rows.total - events) / parameters,
+        "events_are_rarer": bool(2 * events <= rows.total),
         "r2": r2,
         "stated": bool(options.r2),
     }
     results.extend(
         "sample_size", ({"test": name, "needed": value} for name, value in needed.items()), model=PRIMARY, **about
     )
-    most = np.max(list(needed.values()))
-    results.check("sample_size", round(rows.total / most, 3), model=PRIMARY, needed=most)
+    _judge(results["sample_size"], results)
+
+
+def _met(row: Row) -> str:
+    if is_absent(row["needed"]):
+        return "Unknown"
+    return "Yes" if row["needed"] <= row["observations"] else "No"
 
 
 def present(view: View) -> Iterator[Block]:
     rows = view["sample_size"]
-    small = [
-        row["sample"]
-        for row in view.own("evaluations").where(role="new")
-        if min(row["events"], row["rows"] - row["events"]) < 100
-    ]
-    yield view.lead(about=rows[0], needed=np.max(rows.column("needed")), small=small)
+    known = rows.having("needed")
+    yield view.lead(
+        about=rows[0],
+        fit=view.own("fit")[0],
+        needed=max(known.column("needed"), default=None),
+        missed=_missed(rows).column("test"),
+        met=[row["test"] for row in known if row not in _missed(rows)],
+        unknown=[row["test"] for row in rows if row not in known],
+    )
     yield table(
         "The rows that each of Riley's criteria asks for.",
         rows,
         Column("Criterion", lambda row: _CRITERIA[row["test"]]),
         Column("Rows needed", "needed", "whole"),
-        Column(
-            "Met",
-            lambda row: "Yes" if row["needed"] <= row["observations"] else "No" if row["needed"] > 0 else "Unknown",
-        ),
+        Column("Met", _met),
     )
 
 

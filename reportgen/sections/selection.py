@@ -33,16 +33,12 @@ def compute(study: Study, _: None, results: Results) -> None:
 
 def _candidates(view: View, model: str, rows: Rows, criterion: str) -> Iterator[Block]:
     """Terms down and steps across, in tables of at most seven steps."""
-    steps, cells = (
-        rows.distinct("step"),
-        {(row["term"], row["step"]): Cell(row[criterion], "f1", row["chosen"]) for row in rows},
-    )
+    steps = rows.distinct("step")
+    cells = {(row["term"], row["step"]): Cell(row[criterion], "f1", row["chosen"]) for row in rows}
     for start in range(0, len(steps), 7):
         shown = steps[start : start + 7]
         yield table(
-            f"The {criterion.upper()} after each possible change, at each step"
-            + f" of the challenger ‘{model}’" * (model != "primary")
-            + ". The change that was made is in bold.",
+            view.say("candidates", criterion=criterion, model=model),
             [
                 {"term": term} | {str(step): cells.get((term, step), "") for step in shown}
                 for term in rows.distinct("term")
@@ -65,6 +61,7 @@ def present(view: View) -> Iterator[Block]:
             model=about,
             dropped=[view.term(term, model) for term in moves.where(action="drop").column("term")],
             added=[view.term(term, model) for term in moves.where(action="add").column("term")],
+            tried=len(rows) > 1,
             kept=len(terms.where(used=True)),
             offered=len(terms),
             first=rows[0][about["criterion"]],

@@ -142,7 +142,7 @@ def present(view: View) -> Iterator[Block]:
         link=[row for row in links if view.results.breaches("link_test", row["p_value"])],
         curved=[name(row) for row in splines if view.results.breaches("nonlinear", row["p_holm"])],
         crossed=[name(row) for row in pairs if view.results.breaches("omitted_interaction", row["p_holm"])],
-        tested=(len(links), len(splines), len(pairs)),
+        tested={"link": len(links), "spline": len(splines), "interaction": len(pairs)},
         about=view["specification"][0],
     )
     headings = {"spline": "A spline in place of a line", "interaction": "An added interaction"}
@@ -153,7 +153,7 @@ def present(view: View) -> Iterator[Block]:
         Column("df", "df", "whole"),
         Column("χ²", "statistic", "f2"),
         Column("p", "p_value", "p"),
-        Column("Holm's p", lambda row: row.get("p_holm", ""), "p", bool(splines or pairs)),
+        Column("Holm's p", lambda row: row.get("p_holm", ""), "p", shown=bool(splines or pairs)),
         group=lambda row: headings.get(row["kind"], "The link"),
     )
 

@@ -5,12 +5,14 @@ from dataclasses import asdict
 
 from reportgen.document.blocks import Block, Column, Text, table
 from reportgen.document.view import View
+from reportgen.formats import is_absent
 from reportgen.formula.terms import movable
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
 from reportgen.sections.base import NoOptions, NotApplicableError, Section, estimated
 from reportgen.stats.model_tests import joint_wald_test, likelihood_ratio
 from reportgen.study.models import Fitted
+from reportgen.study.structure import Structure
 from reportgen.study.study import Study
 
 _TABLES = 4
@@ -19,10 +21,12 @@ _TABLES = 4
 def _tests(fitted: Fitted) -> Iterator[Row]:
     design, fit = fitted.predictor.design, fitted.fit
     droppable = movable([term.variables for term in design.terms], frozenset(range(len(design.terms))))[0]
+    structure = Structure(design)
     least_squares = fit.likelihood.link.name == "identity"
     for i, smaller in zip(droppable, fit.without([design.masks[i] for i in droppable]), strict=True):
         row = {
             "term": design.terms[i].name,
+            "one_of_several": len(design.terms[i].variables) == 1 and not structure.is_separate(i),
             "deviance": smaller.deviance,
             **asdict(likelihood_ratio(smaller, fit.solution)),
         }
@@ -42,14 +46,24 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
         raise NotApplicableError("The model has no term to test.")
 
 
+def _lead(view: View, model: str, rows: Rows) -> Text:
+    key = "p_robust" if rows.having("p_robust") else "p_value"
+    tested = rows.having(key).ordered(key)
+    return view.lead(
+        model=model,
+        clear=[view.term(row["term"], model) for row in tested if row[key] < 0.05],
+        unclear=[view.term(row["term"], model) for row in tested if row[key] >= 0.05],
+        overlapping=any(row["one_of_several"] and row[key] >= 0.05 for row in tested),
+        untested=[view.term(row["term"], model) for row in rows if is_absent(row.get(key))],
+        all_terms=len(tested) == len(view["terms"].where(model=model, used=True)),
+        robust=key == "p_robust",
+    )
+
+
 def present(view: View) -> Iterator[Block]:
     for i, (name, rows) in enumerate(list(view["term_tests"].by("model").items())[:_TABLES]):
         if i == 0:
-            key = "p_robust" if rows.having("p_robust") else "p_value"
-            clear, unclear = (
-                [view.term(row["term"], name) for row in rows if (row[key] < 0.05) == side] for side in (True, False)
-            )
-            yield view.lead(model=name, clear=clear, unclear=unclear)
+            yield _lead(view, name, rows)
         yield table(
             "Dropping each term from the " + ("primary model." if name == "primary" else f"challenger ‘{name}’."),
             rows,
