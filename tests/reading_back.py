@@ -10,7 +10,7 @@ Nothing here imports reportgen.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -88,20 +88,22 @@ def printed(*values):
 
 @dataclass
 class Table:
-    """`groups` has the heading above each row, or "". A table of facts has no caption and no headers."""
+    """A table of facts has no caption and no headers."""
 
     caption: str
     headers: list
     rows: list
-    groups: list
+    groups: list  # the heading above each row, or ""
     note: str
+    bold: list  # the row and header of each highlighted cell
+    link: str  # to its CSV file
 
     def group(self, heading):
         """Only the rows under one heading."""
         headings = list(dict.fromkeys(self.groups))
         heading = headings[_named(headings, heading)]
         rows = [row for row, own in zip(self.rows, self.groups, strict=True) if own == heading]
-        return Table(self.caption, self.headers, rows, [heading] * len(rows), self.note)
+        return replace(self, rows=rows, groups=[heading] * len(rows))
 
     def column(self, header):
         index = _named(self.headers, header)
@@ -130,7 +132,11 @@ def _table(element):
             groups.append(heading)
     caption = "".join(map(_caption, element.find_class("above")))
     note = "".join(map(_words, element.find_class("below")))
-    return Table(caption, [_words(header) for header in element.iterfind(".//th")], rows, groups, note)
+    headers = [_words(header) for header in element.iterfind(".//th")]
+    chosen = [(cell.getparent(), cell) for cell in element.find_class("chosen")]
+    bold = [(_words(row[0]), headers[row.index(cell)]) for row, cell in chosen]
+    link = "".join(anchor.get("href") for anchor in element.find_class("download"))
+    return Table(caption, headers, rows, groups, note, bold, link)
 
 
 # Charts
@@ -238,6 +244,7 @@ class Mark:
     colour: str
     dashes: str
     opacity: float
+    width: float
     places: np.ndarray
     chart: "Chart" = field(repr=False)
     hollow: bool = False
@@ -254,6 +261,12 @@ class Mark:
     @property
     def y(self):
         return self.chart.y.value(self.places[:, 1])
+
+    @property
+    def in_view(self):
+        """Whether none of it is cut off by the edge of the chart."""
+        corner, far_corner = self.chart.window
+        return bool(((corner <= self.places) & (self.places <= far_corner)).all())
 
     def lands_on(self, x, y):
         """Whether these, in this order, are all its points."""
@@ -278,6 +291,7 @@ class Chart:
     """One panel. A flow diagram has only `texts`."""
 
     def __init__(self, svg):
+        self._svg = svg
         self.description = svg.get("aria-label")
         self._elements = list(svg.iter("path", "text"))
         self._labels = [_Label.of(text) for text in svg.iter("text")]
@@ -321,9 +335,13 @@ class Chart:
         return tuple(self.x.value(self._baseline[:2]))
 
     @property
-    def y_foot(self):
-        """The value at which the x axis lies."""
-        return float(self.y.value(self._baseline[2]))
+    def window(self):
+        """The top left and bottom right corners of where marks can be seen."""
+        for clip in self._svg.iter("rect"):
+            left, top, width, height = (float(clip.get(name)) for name in ("x", "y", "width", "height"))
+            return (left, top), (left + width, top + height)
+        left, right, bottom = self._baseline
+        return (left - 2, 0), (right + 2, bottom + 2)
 
     @property
     def slack(self):
@@ -357,7 +375,8 @@ class Chart:
         places = np.array([run[0] for run in runs]) if kind == "dots" else np.vstack(runs)
         opacity = float(path.get("fill-opacity") or path.get("stroke-opacity") or 1)
         colour = path.get("stroke") or path.get("fill")
-        marks.append(Mark(kind, colour, path.get("stroke-dasharray", ""), opacity, places, self))
+        width = float(path.get("stroke-width", 0))
+        marks.append(Mark(kind, colour, path.get("stroke-dasharray", ""), opacity, width, places, self))
 
     @property
     def _legend_labels(self):

@@ -1,4 +1,4 @@
-"""Recompute values.json with R: python -m tests.reference.make"""
+"""Recompute values.json and penalty.json with R: python -m tests.reference.make"""
 
 import subprocess
 import tempfile
@@ -12,3 +12,4 @@ if __name__ == "__main__":
         people().to_csv(main := Path(folder, "main.csv"), index=False)
         people(400, seed=8).to_csv(later := Path(folder, "later.csv"), index=False)
         subprocess.run(["Rscript", here / "values.R", main, later, here / "values.json"], check=True)
+        subprocess.run(["Rscript", here / "penalty.R", main, here / "penalty.json"], check=True)

@@ -1,0 +1,85 @@
+"""Harrell's bootstrap, repeated with statsmodels on the same resamples."""
+
+import zlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import brier_score_loss, roc_auc_score
+
+from tests.support import people
+from tests.tables import by_hand, shown
+from tests.tables.by_hand import Risks
+from tests.tables.stored import Run, covers
+from tests.tables.test_selection import stepwise
+
+FRAME = people(300, seed=3)
+TERMS = ["age", "smoker", "dose", "noise"]
+MEASURES = {"auc": "AUC", "calibration_slope": "Calibration slope", "brier": "Brier score"}
+RESAMPLES, SEED = 6, 5
+
+
+def resamples(cluster=None):
+    """A seed has to give the same resamples in every release, or an earlier report would not verify."""
+    for index in range(RESAMPLES):
+        rng = np.random.default_rng([SEED, zlib.crc32(b"bootstrap"), index])
+        if cluster:
+            members = [rows for _, rows in FRAME.groupby(cluster)]
+            yield pd.concat([members[i] for i in rng.integers(len(members), size=len(members))], ignore_index=True)
+        else:
+            times = rng.multinomial(len(FRAME), np.full(len(FRAME), 1 / len(FRAME)))
+            yield FRAME.loc[FRAME.index.repeat(times)].reset_index(drop=True)
+
+
+def measures(fit, frame):
+    p = fit.predict(frame).round(13)
+    return np.array([roc_auc_score(frame.y, p), Risks(frame.y, p).line.params[1], brier_score_loss(frame.y, p)])
+
+
+def optimism(fit, refits):
+    gaps = [measures(refit, refit.model.data.frame) - measures(refit, FRAME) for refit in refits]
+    apparent, mean = measures(fit, FRAME), np.mean(gaps, axis=0)
+    columns = {"apparent": apparent, "optimism": mean, "corrected": apparent - mean}
+    return pd.DataFrame({"metric": list(MEASURES), **columns, "simulation_error": stats.sem(gaps)})
+
+
+def bootstrapped(data, **model):
+    model = {"formula": "y ~ " + " + ".join(TERMS), **model}
+    return Run(FRAME, seed=SEED, data=data, model=model, diagnostics={"bootstrap": {"resamples": RESAMPLES}})
+
+
+@covers("optimism")
+@pytest.mark.parametrize("cluster", [None, "family"])
+def test_optimism(cluster):
+    formula, run = "y ~ " + " + ".join(TERMS), bootstrapped({"cluster": cluster})
+    rows = optimism(by_hand.glm(formula, FRAME), [by_hand.glm(formula, frame) for frame in resamples(cluster)])
+    run.holds("optimism", rows.assign(resamples=RESAMPLES))
+    run.holds("metrics", {"metric": rows.metric, "value": rows.corrected}, sample="optimism_corrected")
+    run.holds("refits", {"kind": "resamples", "refits": RESAMPLES, "separated": 0, "failed": 0})
+    columns = {
+        "Measure": MEASURES.values(),
+        "Apparent": rows.apparent,
+        "Optimism": rows.optimism,
+        "Corrected": rows.corrected,
+        "Simulation error": rows.simulation_error,
+        "Resamples": [RESAMPLES] * 3,
+    }
+    shown.assert_shows(run.page.table("corrected for optimism"), columns)
+
+
+@covers("selection_frequency")
+def test_each_resample_selects_its_own_terms():
+    run, final = bootstrapped({}, select="backward"), stepwise(FRAME, TERMS, "backward")
+    searches = [stepwise(frame, TERMS, "backward") for frame in resamples()]
+    run.holds("optimism", optimism(final.fit, [search.fit for search in searches]))
+    rows = pd.DataFrame(
+        {"term": term, "share": np.mean([term in each.terms for each in searches]), "selected": term in final.terms}
+        for term in TERMS
+    )
+    assert rows.selected.nunique() == 2
+    run.holds("selection_frequency", rows)
+    (chart,) = run.page["bootstrap"].figure("How often terms are selected").panels
+    rows = rows.sort_values("share", ascending=False, kind="stable")
+    shown.assert_axes(chart, "Resamples that select the term", "")
+    shown.assert_named_rows(chart, rows.term.where(rows.selected, rows.term + " †"), rows.share)

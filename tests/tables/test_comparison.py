@@ -1,0 +1,138 @@
+"""Cross-validation, and the primary model beside its challengers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special
+
+from tests.tables import by_hand, shown
+from tests.tables.by_hand import Risks
+from tests.tables.stored import Run, covers
+from tests.tables.studies import EVALUATIONS, FORMULAS, MAIN, SAMPLES, development, fitted, risks
+from tests.tables.test_calibration import assert_calibration
+from tests.tables.test_discrimination import assert_by_outcome, assert_roc
+
+MEASURES = {"AUC": "auc", "Brier": "brier", "Deviance loss": "deviance_loss", "Pearson loss": "pearson_loss"}
+INTERNAL = {"main": "app.", "cross_validated": "CV"}
+
+
+def side_by_side(own):
+    return {"rows": len(own.y)} | {name: own.value(name) for name in MEASURES.values()}
+
+
+@covers("comparison", "auc_tests")
+def test_measures_side_by_side():
+    for model, sample in EVALUATIONS:
+        expected = side_by_side(risks(sample, model)) | {"all_rows": True}
+        development().holds("comparison", expected, model=model, sample=sample)
+    for sample in SAMPLES:
+        expected = risks(sample, "rival").auc_test(risks(sample))
+        development().holds("auc_tests", expected, model="rival", against="primary", sample=sample)
+
+
+def test_models_are_compared_on_the_rows_that_all_can_score():
+    frame = MAIN.assign(own=MAIN.age / 200, other=(MAIN.dose / 20).where(MAIN.noise < 1))
+    spec = {"outcome": {"column": "y"}, "model": {"predictions": "own"}}
+    run = Run(frame, **spec, challengers={"other": {"predictions": "other"}}, diagnostics={"comparison": True})
+    both = frame.dropna()
+    own, other = Risks(both.y, both.own), Risks(both.y, both.other)
+    run.holds("comparison", [side_by_side(each) | {"all_rows": False} for each in (own, other)])
+    run.holds("auc_tests", other.auc_test(own))
+    assert run.page.table("Measures of each model").note == f"On the {len(both)} rows that every model can score."
+
+
+@covers("nested_tests")
+def test_nested_models():
+    expected = by_hand.likelihood_ratio(fitted("rival"), fitted()) | {"larger": "primary"}
+    development().holds("nested_tests", expected, model="rival", against="primary")
+
+
+def test_the_tables_of_measures():
+    page, names = development().page["comparison"], {"Model": ["Primary", "Rival"]}
+    internal = {
+        f"{header}, {short}": [risks(sample, model).value(name) for model in FORMULAS]
+        for header, name in MEASURES.items()
+        for sample, short in INTERNAL.items()
+    }
+    shown.assert_shows(page.table("apparent (app.) beside cross-validated (CV)"), names | internal)
+    later = {header: [risks("later", model).value(name) for model in FORMULAS] for header, name in MEASURES.items()}
+    shown.assert_shows(page.table("Measures of each model, later"), names | later)
+
+
+def test_the_table_of_tests_against_the_primary_model():
+    nested = by_hand.likelihood_ratio(fitted("rival"), fitted())
+    auc = risks("later", "rival").auc_test(risks("later"))
+    columns = {
+        "Model": ["Primary", "Rival"],
+        "AIC": [fitted(model).aic for model in FORMULAS],
+        "BIC": [fitted(model).bic_llf for model in FORMULAS],
+        "LR χ²": ["—", nested["statistic"]],
+        "df": ["—", nested["df"]],
+        "LR p": ["—", nested["p_value"]],
+        "AUC difference (95% CI)": ["—", (auc["difference"], auc["low"], auc["high"])],
+        "DeLong p": ["—", auc["p_value"]],
+    }
+    shown.assert_shows(development().page.table("and the AUC (later sample)"), columns)
+
+
+def test_the_curves_of_each_model():
+    figure = development().page["comparison"].figure("The models (later sample)")
+    assert_roc(figure.panel("ROC curves"), {model.title(): risks("later", model) for model in FORMULAS})
+    chart = figure.panel("Calibration curves")
+    shown.assert_axes(chart, "Predicted risk", "Observed rate")
+    shown.assert_diagonal(chart)
+    for model in FORMULAS:
+        curve = risks("later", model).curve
+        shown.assert_in_view(chart.mark("line", model.title()), curve.x, curve.y)
+
+
+@covers("risk_pairs", "risk_cloud")
+def test_one_models_risks_against_anothers():
+    own, other = risks("main").p, risks("main", "rival").p
+    correlation, cells = np.corrcoef(own, other)[0, 1], by_hand.cloud(own, other, 40)
+    development().holds("risk_pairs", {"correlation": correlation}, model="rival", against="primary")
+    development().holds("risk_cloud", cells, model="rival", against="primary")
+    chart = development().page["comparison"].figure("risks against another's").panel(f"r = {correlation:.3f}")
+    shown.assert_axes(chart, "Primary", "Rival")
+    shown.assert_diagonal(chart)
+    shown.assert_cloud(chart, cells)
+
+
+@covers("log_odds_histogram")
+@pytest.mark.parametrize("model", FORMULAS)
+def test_the_linear_predictor_by_outcome(model):
+    bins = by_hand.histogram(MAIN.y.to_numpy(), special.logit(risks("main", model).p))
+    development().holds("log_odds_histogram", bins, model=model, sample="main")
+    chart = development().page["comparison"].figure("The linear predictor by outcome").panel(model.title())
+    assert_by_outcome(chart, "Log-odds of the risk", bins)
+
+
+def test_the_table_of_cross_validation():
+    measures = {
+        "AUC": "auc",
+        "Brier score": "brier",
+        "Deviance loss": "deviance_loss",
+        "Pearson loss": "pearson_loss",
+        "Calibration slope": "calibration_slope",
+    }
+    columns = {"Sample": [SAMPLES[sample] for sample in INTERNAL]}
+    columns |= {header: [risks(sample).value(name) for sample in INTERNAL] for header, name in measures.items()}
+    shown.assert_shows(development().page.table("Apparent and cross-validated"), columns)
+
+
+def test_a_challengers_calibration_out_of_fold():
+    figure = development().page["cross_validation"].figure("out of fold")
+    assert_calibration(figure.panel("Rival, apparent"), risks("main", "rival"))
+    assert_calibration(figure.panel("Rival, cross-validated"), risks("cross_validated", "rival"))
+
+
+@covers("refits")
+def test_troubled_folds_are_counted():
+    """Only fold 1 has the level `rare`. Only fold 2 has an event at the level `safe`."""
+    site = pd.Series("usual", MAIN.index)
+    site[MAIN.query("fold == 1").groupby("y").head(3).index] = "rare"
+    site[MAIN.query("y == 0 and fold > 1").groupby("fold").head(3).index] = "safe"
+    site[MAIN.query("y == 1 and fold == 2").index[0]] = "safe"
+    folds = {"cross_validation": {"fold_column": "fold"}}
+    run = Run(MAIN.assign(site=site), model={"formula": "y ~ age + site"}, diagnostics=folds)
+    run.holds("refits", {"kind": "folds", "refits": 5, "separated": 1, "boundary": 0, "failed": 0, "unseen": 6})
