@@ -56,7 +56,7 @@ def test_the_tables_of_measures():
     }
     shown.assert_shows(page.table("apparent (app.) beside cross-validated (CV)"), names | internal)
     later = {header: [risks("later", model).value(name) for model in FORMULAS] for header, name in MEASURES.items()}
-    shown.assert_shows(page.table("Measures of each model, later"), names | later)
+    shown.assert_shows(page.table("Measures of each model (later sample)"), names | later)
 
 
 def test_the_table_of_tests_against_the_primary_model():

@@ -82,7 +82,7 @@ def term_columns(rows):
 @pytest.mark.parametrize("model", FORMULAS)
 def test_dropping_each_term(model):
     rows = dropping_terms(model)
-    development().holds("term_tests", rows, model=model)
+    development().holds("term_tests", rows, model=model, one_of_several=False)
     caption = {"primary": "term from the primary model", "rival": "term from the challenger ‘rival’"}[model]
     shown.assert_shows(development().page.table(caption), term_columns(rows.replace({"term": {"age": AGE}})))
 
@@ -103,7 +103,7 @@ def test_terms_with_clusters():
     sandwich = {"cov_type": "cluster", "cov_kwds": {"groups": MAIN.family, "use_correction": False}}
     fit, rows = by_hand.glm(FORMULAS["primary"], MAIN, **sandwich), dropping_terms("primary")
     rows["p_robust"] = rows.term.map(wald_tests(fit, fit.cov_params() * families / (families - 1)).p_value)
-    run.holds("term_tests", rows)
+    run.holds("term_tests", rows, one_of_several=False)
     shown.assert_shows(run.page.table("Dropping each term"), term_columns(rows) | {"Cluster-robust p": rows.p_robust})
 
 

@@ -48,7 +48,7 @@ def test_a_picture_has_ink_where_the_dots_are(files, figures):
 def test_word_has_the_pictures_in_order(files):
     document = docx.Document(io.BytesIO(files["report.docx"]))
     pictures = [document.part.related_parts[name].blob for name in document.element.xpath("//a:blip/@r:embed")]
-    assert pictures == [files["figure-01.png"], files["figure-02.png"]]
+    assert pictures == [files[name] for name in sorted(files) if name.endswith(".png")]
 
 
 def lines_of(page):
