@@ -62,8 +62,8 @@ def join(items: Iterable[Any], most: int = 8) -> str:
 
 @dataclass(frozen=True)
 class Formats(string.Formatter):
-    """Styles: text, count, rows, events, whole, p, p=, percent, share, ratio, short, f0 to f9 (decimals), m0 to m9 (decimals
-    of a magnitude) and s1 to s9 (digits).
+    """Styles: text, count, rows, events, whole, p, p=, percent, share, ratio and short; and with a digit, f for
+    decimals, m for the decimals of a magnitude, and s for significant digits.
 
     A count under `min_cell` is never shown. A tuple is an interval, or an estimate followed by its interval.
     """

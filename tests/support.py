@@ -40,7 +40,7 @@ def run(frame=None, formula=FORMULA, model=None, data=None, **spec):
     """A custom-profile run on a frame, or on the file in `data`."""
     model = ({"formula": formula} if formula else {}) | (model or {})
     frame = people() if frame is None and not {"path", "sql", "example"} & set(data or {}) else frame
-    report = reportgen.run({"profile": "custom", "data": data or {}, "model": model, **spec}, frame)
+    report = reportgen.run({"profile": "custom", "data": data or {}, "model": model, **spec}, frame, jobs=1)
     assert not report.crashed
     return report
 

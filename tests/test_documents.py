@@ -47,10 +47,10 @@ def test_every_section_copes_and_prints_no_raw_value(name):
     text = visible(page(report)).replace("plan = None", "")
     assert not report.crashed
     assert not re.findall(r"\b(?:nan|inf|NaN)\b|[(=,] ?None\b|[-−]0\.0+\b|p\W=\W0\.000\b", text)
-    assert json.loads(report.files("json")["results.json"], parse_constant=pytest.fail)["format"] == 1
+    assert json.loads(report.files("json")["results.json"], parse_constant=pytest.fail)["format"] == 2
     for chapter in report._document.chapters.values():
         lead = next((block.text for block in chapter.blocks if isinstance(block, Text | Verdict)), "")
-        assert "—" not in lead or name == "small_cells"
+        assert "—" not in lead
 
 
 def test_each_section_opens_with_what_was_found_or_is_listed_with_a_reason():

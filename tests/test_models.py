@@ -144,7 +144,7 @@ def test_files_of_format_1_still_open(invoke):
 
 
 @pytest.mark.parametrize(
-    ("content", "says"), [('{"format": 2}', "later"), ("[", "model.json"), ('{"format": 1}', "outcome")]
+    ("content", "says"), [('{"format": 3}', "later"), ("[", "model.json"), ('{"format": 1}', "outcome")]
 )
 def test_a_broken_saved_model_is_refused(project, content, says):
     Path("model.json").write_text(content)

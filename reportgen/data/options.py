@@ -135,5 +135,7 @@ class DataOptions(ColumnRules, Source):
     """A column of whole-number frequencies."""
     cluster: str | None = None
     """A column that groups the rows of one customer or patient, for robust errors and whole-cluster splits."""
+    keep_defaulted: bool = False
+    """Under the credit profile, keep the rows whose given PD is exactly 1. Otherwise they are already in default."""
     population_rate: Share | None = None
     """The event rate in the population, where the data holds a different share of events by design."""

@@ -11,7 +11,14 @@ from reportgen.document.options import DocumentOptions
 from reportgen.formats import Formats, is_absent
 from reportgen.results.rows import Row
 
-STATUS_WORDS = {"pass": "Pass", "note": "Note", "warn": "Warning", "fail": "Fail", "no_criteria": "No criteria set"}
+STATUS_WORDS = {
+    "pass": "Pass",
+    "note": "Note",
+    "warn": "Warning",
+    "fail": "Fail",
+    "not_assessed": "Not assessed",
+    "no_criteria": "No criteria set",
+}
 TEXT_WIDTH = 170  # millimetres, on either paper
 WORD_STYLES = ("text", "status", "section")
 

@@ -35,6 +35,7 @@ def _texts() -> jinja2.Environment:
         "counted": Formats().counted,
     }
     environment.tests["known"] = lambda value: not is_absent(value)
+    environment.filters["sentence"] = sentence
     environment.globals |= {"where": where, "which": which}
     return environment
 
@@ -99,10 +100,8 @@ class View:
     def prose(self, markdown: str, label: str | None = None) -> Prose:
         def quoted(found: Any) -> str:
             row = self["quotes"].where(reference=found[1])[0]
-            return "".join(
-                c if c.isalnum() or not c.isascii() else f"&#{ord(c)};"
-                for c in self.results.formats(row["value"], row["style"])
-            )
+            text = "(not available)" if is_absent(row["value"]) else self.results.formats(row["value"], row["style"])
+            return "".join(c if c.isalnum() or not c.isascii() else f"&#{ord(c)};" for c in text)
 
         return Prose(QUOTE.sub(quoted, markdown), label)
 
@@ -120,6 +119,21 @@ class View:
     @property
     def headline(self) -> Row | None:
         return measures.headline(self.results)
+
+    @property
+    def under_review(self) -> Rows:
+        """The primary model's evaluations on the headline sample, or on the several that stand side by side."""
+        names = self["review"].where(under_review=True).column("sample")
+        return Rows(row for row in self.own("evaluations") if row["sample"] in names)
+
+    def in_order(self, rows: Rows) -> Rows:
+        """The sample under review first, then the others that are judged, then the rest."""
+        order = self["review"].column("sample")
+        return Rows(sorted(rows, key=lambda row: order.index(row["sample"]) if row["sample"] in order else len(order)))
+
+    def leading(self, rows: Rows) -> str:
+        """The sample that a section with these rows speaks of first."""
+        return str(self.in_order(rows)[0]["sample"])
 
     @property
     def clustered(self) -> bool:
@@ -215,15 +229,16 @@ class View:
         if threshold is None or rule not in RULES:
             return ""
         value = self.results.formats(threshold, RULES[rule].style)
-        return {"below": f"below {value}", "above": f"above {value}"}.get(
+        breach = {"below": f"below {value}", "above": f"above {value}"}.get(
             str(RULES[rule].breach), f"more than {value} from 1"
         )
+        return ", ".join(filter(None, [breach, RULES[rule].also]))
 
     def finding(self, row: Row, linked: bool = False) -> Finding:
         title = RULES[row["rule"]].title if row["rule"] in RULES else "Acceptance criterion"
         limit = self.threshold(row["rule"], row["threshold"])
         section = row["section"] if linked and self.shows(row["section"]) else None
         message = row["message"]
-        if row["rule"] in _ABOUT_TERMS and (subject := row["subject"]):
-            message = re.sub(rf"(?<= ){re.escape(subject)}(?=[ .])", lambda _: self.subject(subject), message, count=1)
+        if row["rule"] in _ABOUT_TERMS and (subject := row["subject"]) and subject != "(risk)":
+            message = re.sub(rf"(?<= ){re.escape(subject)}(?=[ .;])", lambda _: self.subject(subject), message, count=1)
         return Finding(row["status"], title, message, row["rule"] + (f": {limit}" if limit else ""), section)

@@ -28,7 +28,7 @@ from reportgen.render import measure, prose, word_parts
 from reportgen.render.brand import Brand
 
 _PAPER = {"a4": (210, 297), "letter": (215.9, 279.4)}
-_STATUS_COLOURS = {"pass": "14683F", "warn": "8A5200", "fail": "B3261E"}
+_STATUS_COLOURS = {"pass": "14683F", "warn": "8A5200", "not_assessed": "8A5200", "fail": "B3261E"}
 _ROLES = {
     "lead": "Lead",
     "body": "Normal",

@@ -8,20 +8,20 @@ from typing import Any
 
 import xlsxwriter
 
-from reportgen.document.blocks import Document, Table
+from reportgen.document.blocks import STATUS_WORDS, Document, Table
 from reportgen.formats import is_absent
 from reportgen.render.brand import Brand
 from reportgen.render.cells import split_columns
-from reportgen.results.results import Results
+from reportgen.results.results import Results, shown_status
 
 
 def _sheets(document: Document, results: Results) -> Iterator[tuple[str, str, list[str], list[list[Any]]]]:
     keys = ["status", "rule", "model", "sample", "subject", "value", "threshold", "message"]
     yield (
         "Findings",
-        f"Findings. Verdict: {results.verdict.replace('_', ' ')}.",
+        f"Findings. Verdict: {STATUS_WORDS[results.standing]}.",
         [key.title() for key in keys],
-        [[row[key] for key in keys] for row in results.findings],
+        [[shown_status(row), *(row[key] for key in keys[1:])] for row in results.findings],
     )
     for chapter in document.chapters.values():
         for table in (block for block in chapter.blocks if isinstance(block, Table)):

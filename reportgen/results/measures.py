@@ -9,6 +9,7 @@ from reportgen.results.rows import Row, Rows
 @dataclass(frozen=True)
 class Measure:
     title: str
+    plain: str  # for a reader who is no statistician
     style: str = "f3"
     table: str = "metrics"
     column: str = "value"
@@ -18,25 +19,52 @@ class Measure:
 
 
 MEASURES = {
-    "auc": Measure("AUC", needs_risks=False),
-    "gini": Measure("Gini", needs_risks=False),
-    "ks": Measure("KS", needs_risks=False),
-    "brier": Measure("Brier score", "m4"),
-    "deviance_loss": Measure("Deviance loss"),
-    "pearson_loss": Measure("Pearson loss"),
-    "observed_expected": Measure("Observed/expected", "f2"),
-    "calibration_in_the_large": Measure("Calibration-in-the-large", "f2"),
-    "calibration_slope": Measure("Calibration slope", "f2"),
-    "ici": Measure("ICI", "m4"),
-    "hosmer_lemeshow": Measure("Hosmer-Lemeshow p", "p", "hosmer_lemeshow", "p_value", "g"),
-    "hosmer_lemeshow_large": Measure("Large-sample Hosmer-Lemeshow p", "p", "hosmer_lemeshow", "p_large_sample", "g"),
-    "psi": Measure("PSI", "m3", "stability", "psi", "variable", "stability", needs_risks=False),
-    "p_jeffreys": Measure("Jeffreys p", "p", "grades", "p_jeffreys", "grade", "grades"),
-    "p_binomial": Measure("Binomial p", "p", "grades", "p_binomial", "grade", "grades"),
-    "p_auc_decline": Measure(
-        "p of a fall in AUC", "p", "rating_scale", "p_auc_decline", None, "grades", needs_risks=False
+    "auc": Measure("AUC", "Ranking (AUC)", needs_risks=False),
+    "gini": Measure("Gini", "Ranking (Gini)", needs_risks=False),
+    "ks": Measure("KS", "Ranking (KS)", needs_risks=False),
+    "brier": Measure("Brier score", "Error of the risks (Brier score)", "m4"),
+    "deviance_loss": Measure("Deviance loss", "Error of the risks (deviance loss)"),
+    "pearson_loss": Measure("Pearson loss", "Error of the risks (Pearson loss)"),
+    "observed_expected": Measure("Observed/expected", "Events seen for each one expected", "f2"),
+    "calibration_in_the_large": Measure("Calibration-in-the-large", "Overall level of the risks (0 is ideal)", "f2"),
+    "calibration_slope": Measure("Calibration slope", "Spread of the risks (1 is ideal)", "f2"),
+    "ici": Measure("ICI", "Average gap between risks and outcomes", "m4"),
+    "hosmer_lemeshow": Measure(
+        "Hosmer-Lemeshow p", "Fit of the risks to the outcomes (p)", "p", "hosmer_lemeshow", "p_value", "g"
     ),
-    "herfindahl": Measure("Herfindahl index", "f3", "rating_scale", "herfindahl", None, "grades", needs_risks=False),
+    "hosmer_lemeshow_large": Measure(
+        "Large-sample Hosmer-Lemeshow p",
+        "Fit of the risks to the outcomes (p)",
+        "p",
+        "hosmer_lemeshow",
+        "p_large_sample",
+        "g",
+    ),
+    "psi": Measure(
+        "PSI", "Change in the population (PSI)", "m3", "stability", "psi", "variable", "stability", needs_risks=False
+    ),
+    "p_jeffreys": Measure("Jeffreys p", "PD not too low (p)", "p", "grades", "p_jeffreys", "grade", "grades"),
+    "p_binomial": Measure("Binomial p", "PD not too low (p)", "p", "grades", "p_binomial", "grade", "grades"),
+    "p_auc_decline": Measure(
+        "p of a fall in AUC",
+        "Ranking not worse than at first (p)",
+        "p",
+        "rating_scale",
+        "p_auc_decline",
+        None,
+        "grades",
+        needs_risks=False,
+    ),
+    "herfindahl": Measure(
+        "Herfindahl index",
+        "Crowding into few grades",
+        "f3",
+        "rating_scale",
+        "herfindahl",
+        None,
+        "grades",
+        needs_risks=False,
+    ),
 }
 
 
@@ -59,10 +87,5 @@ def measured(results: Results, metric: str, model: str = "primary") -> Rows:
 
 
 def headline(results: Results) -> Row | None:
-    """The primary model's most independent sample: its first named one, else cross-validation, else the main one."""
-    rows = own_link(results, "evaluations")
-    return min(
-        rows,
-        key=lambda row: (not row["both_outcomes"], ["new", "out_of_fold", "fitted"].index(row["role"])),
-        default=None,
-    )
+    """The primary model's evaluation on the sample under review, where there is one such sample and it has one."""
+    return own_link(results, "evaluations").first(sample=results.headline)

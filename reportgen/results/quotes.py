@@ -4,8 +4,8 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from reportgen.errors import Key, RefusedError, at, suggest
-from reportgen.results.measures import MEASURES, headline, measured, own_link
+from reportgen.errors import Key, RefusedError, listed, suggest
+from reportgen.results.measures import MEASURES, measured, own_link
 from reportgen.results.results import COUNTS, Results
 from reportgen.results.rows import Rows
 
@@ -21,6 +21,13 @@ def _narrow(rows: Rows, picks: Mapping[str, str]) -> Rows:
     return rows
 
 
+def _headline(results: Results) -> str:
+    if results.headline is None:
+        several = listed(results["review"].where(under_review=True).column("sample"))
+        raise RefusedError(f"Several samples are under review: {several}. Add sample=NAME, or name one as headline.")
+    return results.headline
+
+
 def _resolve(reference: str, results: Results) -> tuple[object, str]:
     try:
         what, *words = shlex.split(reference)
@@ -32,7 +39,8 @@ def _resolve(reference: str, results: Results) -> tuple[object, str]:
     if table in MEASURES and (not column or MEASURES[table].table != table):
         measure, rows = MEASURES[table], measured(results, table, model)
         column, style = column or measure.column, measure.style
-        picks.setdefault("sample", (headline(results) or {}).get("sample", "main"))
+        if "sample" not in picks:
+            picks["sample"] = _headline(results)
         rows = rows.where(declared=True) if measure.picked_by == "g" and "g" not in picks else rows
     elif table in results.tables:
         rows = results[table].where(model=model) if "link" in picks else own_link(results, table, model)
@@ -46,13 +54,15 @@ def _resolve(reference: str, results: Results) -> tuple[object, str]:
     return rows[0][column], style
 
 
-def add_quotes(texts: Mapping[Key, str], results: Results) -> None:
+def add_quotes(texts: Mapping[Key, str], results: Results, *, strict: bool) -> None:
+    """Unless `strict`, as after a crash, a number that is missing is not the author's mistake."""
     for key, text in texts.items():
         for reference in QUOTE.findall(text):
-            with at(*key):
-                try:
-                    value, style = _resolve(reference, results)
-                except RefusedError as refusal:
-                    raise RefusedError(f"Cannot quote [[{reference}]]. {refusal}") from None
+            try:
+                value, style = _resolve(reference, results)
+            except RefusedError as refusal:
+                if strict:
+                    raise RefusedError(f"Cannot quote [[{reference}]]. {refusal}", key) from None
+                value, style = None, "text"
             if not results["quotes"].where(reference=reference):
                 results.add("quotes", reference=reference, value=value, style=style)

@@ -8,10 +8,11 @@ from typing import Any
 
 from reportgen.errors import RefusedError
 from reportgen.formats import Formats, is_absent
+from reportgen.results.findings import FindingRow
 from reportgen.results.rows import Row, Rows
 from reportgen.results.rules import RULES, SEVERITY, Status
 
-FORMAT = 1
+FORMAT = 2
 COUNTS = frozenset({"rows", "events", "records", "missing", "with_outcome", "unseen", "on_limit", "missed"})
 FINDING_KEY = ("rule", "model", "sample", "subject")
 
@@ -33,6 +34,16 @@ def which(model: str | None, link: str | None = None) -> str:
     return f"{name} with the {link} link" if link else name
 
 
+def not_assessed(row: Row) -> bool:
+    """Whether a criterion's row or finding fails only because its value could not be computed."""
+    return is_absent(row["value"]) and not row.get("withheld")
+
+
+def shown_status(finding: Row) -> str:
+    """A finding's status as a reader is told it."""
+    return "not_assessed" if finding["rule"] == "acceptance" and not_assessed(finding) else str(finding["status"])
+
+
 def _plain(key: str, value: Any) -> Any:
     """Python's own types. An undefined number is NaN here and null in the file."""
     value = value.item() if hasattr(value, "item") else value
@@ -50,6 +61,7 @@ class Results:
     thresholds: Mapping[str, float] = field(default_factory=dict)
     formats: Formats = field(default_factory=Formats)
     verdict: str = "no_criteria"
+    headline: str | None = None  # the sample under review; None where there are several
     provenance: dict[str, Any] = field(default_factory=dict)
     findings: Rows = field(default_factory=Rows)
     tables: dict[str, Rows] = field(default_factory=dict)
@@ -65,6 +77,24 @@ class Results:
         for row in rows:
             self.add(table, **shared, **row)
 
+    def judges(self, sample: str) -> bool:
+        """Whether the model's performance in a sample counts for or against it."""
+        return bool(self["review"].where(sample=sample, judged=True))
+
+    @property
+    def unusable_fit(self) -> Row | None:
+        """The primary model's fit, where it is separated or failed."""
+        fit = self["fit"].first(model="primary")
+        return fit if fit and fit["status"] in ("separated", "failed") else None
+
+    @property
+    def standing(self) -> str:
+        """The verdict as a reader is told it. A run that fails for want of a value says nothing against the model."""
+        failing = self["acceptance"].where(status="fail")
+        if failing and all(map(not_assessed, failing)) and not self.unusable_fit:
+            return "not_assessed"
+        return self.verdict
+
     def threshold(self, rule: str) -> float:
         return self.thresholds.get(rule, RULES[rule].threshold or 0)
 
@@ -79,28 +109,46 @@ class Results:
             self.flag(rule, **{**facts, "value": value} | ({} if self.breaches(rule, value) else {"status": "pass"}))
 
     def flag(self, name: str, /, **facts: Any) -> None:
+        """`facts` fill the message. `rests_on` names the table rows whose numbers it repeats."""
         rule, facts = RULES[name], {key: _plain(key, value) for key, value in facts.items()}
         status: Status = facts.get("status") or rule.status
-        words = {"where": where(facts.get("sample")), "which": which(facts.get("model")), **facts}
-        message = self.formats.vformat(rule.message, (), words)
-        advice = facts.get("advice", rule.advice) if status != "pass" else ""
-        self.record(
-            name,
-            status,
-            f"{message} {advice}".strip(),
-            **{key: facts.get(key) for key in ("model", "sample", "value")},
-            subject=facts.get("identity", facts.get("subject")),
-            threshold=self.threshold(name) if rule.breach else None,
-            section=facts.get("section", rule.section),
-        )
+        model = facts.get("model")
+        words = {
+            "where": where(facts.get("sample")),
+            "which": which(model),
+            "of_challenger": "" if model in (None, "primary") else f" of {which(model)}",
+            **facts,
+        }
+        fields = {
+            "rule": name,
+            "status": status,
+            "model": model,
+            "sample": facts.get("sample"),
+            "subject": facts.get("identity", facts.get("subject")),
+            "value": facts.get("value"),
+            "threshold": self.threshold(name) if rule.breach else None,
+            "section": facts.get("section", rule.section),
+        }
+        statement = self.formats.vformat(rule.message, (), words)
+        advice = "" if status == "pass" else facts.get("advice", rule.advice)
+        concern = self.formats.vformat(rule.concerns, (), words)
+        bare = " ".join(f"This concerns {concern} {words['where']}".split()) + "; the details are withheld."
+        self.findings.append(FindingRow(fields, statement, advice, bare, facts.get("rests_on", ())))
 
     def record(self, rule: str, status: Status, message: str, **fields: Any) -> None:
         keys = ("model", "sample", "subject", "value", "threshold", "section")
         self.findings.append({"rule": rule, "status": status, **dict.fromkeys(keys), **fields, "message": message})
 
     def rank_findings(self) -> None:
-        """Worst first, and within a status the criteria first."""
-        self.findings.sort(key=lambda finding: (SEVERITY.index(finding["status"]), finding["rule"] != "acceptance"))
+        """Worst first. Within a status the criteria lead, and then the primary model in the samples under review."""
+        reviewed = [None, *self["review"].where(under_review=True).column("sample")]
+
+        def rank(finding: Row) -> tuple[int, bool, bool, bool]:
+            built_in = finding["rule"] != "acceptance"
+            challenger = finding["model"] not in (None, "primary")
+            return SEVERITY.index(finding["status"]), built_in, challenger, finding["sample"] not in reviewed
+
+        self.findings.sort(key=rank)
 
     def to_json(self) -> str:
         """One row a line, so that two runs can be compared with diff."""
@@ -111,7 +159,8 @@ class Results:
             return "[\n" + ",\n".join(dump(_with_nulls(row)) for row in rows) + "\n]"
 
         tables = ",\n".join(f"{dump(name)}: {lines(rows)}" for name, rows in self.tables.items())
-        head = f'"format": {FORMAT},\n"verdict": {dump(self.verdict)},\n"provenance": {dump(self.provenance)}'
+        about = {"format": FORMAT, "verdict": self.verdict, "headline": self.headline, "provenance": self.provenance}
+        head = ",\n".join(f"{dump(key)}: {dump(value)}" for key, value in about.items())
         return f'{{\n{head},\n"findings": {lines(self.findings)},\n"tables": {{\n{tables}\n}}\n}}\n'
 
     @classmethod
@@ -125,7 +174,11 @@ class Results:
             tables = {table: Rows(map(dict, rows)) for table, rows in stored["tables"].items()}
             findings = Rows(map(dict, stored["findings"]))
             return cls(
-                verdict=stored["verdict"], provenance=dict(stored["provenance"]), findings=findings, tables=tables
+                verdict=stored["verdict"],
+                headline=stored.get("headline"),  # format 1 names none
+                provenance=dict(stored["provenance"]),
+                findings=findings,
+                tables=tables,
             )
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise RefusedError(

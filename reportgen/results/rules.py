@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -21,6 +22,9 @@ class Rule:
     style: str = "short"
     source: str = ""
     advice: str = ""
+    also: str = ""
+    concerns: str = "{which}"
+    criteria: Sequence[str] = ()
 
     @property
     def value_style(self) -> str:

@@ -14,12 +14,13 @@ from threadpoolctl import threadpool_limits
 from reportgen.errors import FaultError, Key, RefusedError
 from reportgen.formats import Formats
 from reportgen.progress import log, timed
-from reportgen.results import criteria, privacy, quotes
+from reportgen.results import acceptance, privacy, quotes, review, verdict
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.sections.base import NotApplicableError, Section
 from reportgen.sections.order import SECTIONS
 from reportgen.spec.load import LoadedSpec
+from reportgen.spec.model import Spec
 from reportgen.study.inputs import Inputs
 from reportgen.study.parallel import Workers
 from reportgen.study.study import Study
@@ -78,11 +79,10 @@ def sha256(text: str) -> str:
 
 
 def mark_failed(name: str, results: Results, loaded: LoadedSpec) -> None:
-    """Call it while handling the exception."""
+    """Call it while handling the exception. It leaves the verdict alone, which a crash in presenting cannot touch."""
     log.error("The section '%s' crashed:\n%s", name, loaded.secrets.scrub(traceback.format_exc()))
     results["sections"].where(name=name)[0].update(status="failed", reason="It crashed. This is a fault in reportgen.")
     results.flag("section_failed", subject=name)
-    results.verdict = "fail"
     results.rank_findings()
 
 
@@ -112,27 +112,46 @@ def _compute(section: Section, study: Study, chosen: Mapping[str, Any], results:
         del results.findings[findings:]
 
 
-def analyse(loaded: LoadedSpec, study: Study) -> Results:
+def _compute_all(loaded: LoadedSpec, study: Study, results: Results) -> dict[str, str]:
+    """Returns the first table that each section wrote."""
     spec, chosen = loaded.spec, loaded.spec.sections()
+    first_tables = {}
+    for section in (each for each in SECTIONS if each.name in chosen or each.always_computed):
+        earlier = {"sections", *results.tables}
+        _compute(section, study, chosen, results, loaded)
+        if written := [name for name in results.tables if name not in earlier]:
+            first_tables[section.name] = written[0]
+        if section.name == "models":  # the sections that follow ask which samples are judged
+            review.settle(results, spec.headline, spec.reference_sample, [each.sample for each in spec.acceptance])
+    review.only_describe_the_reference(results)
+    return first_tables
+
+
+def _conclude(spec: Spec, results: Results, first_tables: Mapping[str, str]) -> None:
+    """Conclusions are drawn from the full numbers. All that repeats a number comes after the withholding."""
+    crashed = bool(results["sections"].where(status="failed"))
+    judgements = verdict.judge(spec.acceptance, results)
+    if crashed:
+        results.verdict = "fail"  # some of the evidence is missing
+    if spec.document.min_cell:
+        privacy.withhold(results, spec.document.min_cell)
+        for entry in results["sections"].where(status="shown"):
+            if entry["name"] in first_tables and not results[first_tables[entry["name"]]]:
+                entry.update(status="left_out", reason="Its numbers are withheld to protect small counts.")
+    acceptance.add_acceptance(judgements, results)
+    quotes.add_quotes(spec.document.texts(), results, strict=not crashed)
+    results.rank_findings()
+
+
+def analyse(loaded: LoadedSpec, study: Study) -> Results:
+    spec = loaded.spec
     results = Results(spec.thresholds, Formats(spec.document.min_cell))
     date = report_date(loaded)
     # One BLAS thread is faster on small matrices, and keeps the last digits independent of the machine's cores.
     with threadpool_limits(1):
         study.fit()
-        for section in SECTIONS:
-            if section.name in chosen or section.always_computed:
-                _compute(section, study, chosen, results, loaded)
-    crashed = bool(results["sections"].where(status="failed"))
-    try:
-        criteria.judge(spec.acceptance, results)
-        if spec.document.min_cell:
-            privacy.suppress(results, spec.document.min_cell)
-        quotes.add_quotes(spec.document.texts(), results)
-    except RefusedError:
-        if not crashed:  # otherwise the crash, and not the spec, is why a number is missing
-            raise
-    results.verdict = "fail" if crashed else results.verdict
-    results.rank_findings()
+        first_tables = _compute_all(loaded, study, results)
+    _conclude(spec, results, first_tables)
     results.provenance = {
         "title": spec.title or f"Model of {results['outcome'][0]['label']}",
         "name": spec.document.id or loaded.name,

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from reportgen.errors import RefusedError
-from reportgen.results.criteria import WHOLE
+from reportgen.results.acceptance import WHOLE
+from reportgen.results.criteria import BOUNDS
 from reportgen.results.differences import finding_changes
-from reportgen.results.measures import MEASURES, by_construction, headline, measured, own_link
+from reportgen.results.measures import MEASURES, by_construction, measured, own_link
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
 from reportgen.runs import output
@@ -18,7 +19,6 @@ from reportgen.spec.model import PERIOD
 
 _PERIODS_SHOWN = 24
 _TRACKED = ("auc", "observed_expected", "calibration_slope", "psi")
-_BOUNDS = ("min", "max", "warn_min", "warn_max")
 
 
 def _order(period: str) -> list[int]:
@@ -63,13 +63,20 @@ def _series(results: Results) -> dict[tuple[str, str], Row]:
         for row in results["acceptance"].where(model="primary")
         if row["subject"] in (None, *WHOLE.values()) or row["subject"].startswith("G = ")
     ]
-    series = {(row["metric"], row["sample"]): {key: row[key] for key in _BOUNDS} for row in criteria}
-    best = headline(results) or {"sample": "main", "role": None}
-    for metric in _TRACKED:
-        sample = next(iter(results["stability"].column("sample")), "") if metric == "psi" else best["sample"]
-        if not by_construction(metric, best["role"]) and math.isfinite(_value(results, metric, sample)["value"]):
-            series.setdefault((metric, sample), dict.fromkeys(_BOUNDS))
+    series = {(row["metric"], row["sample"]): {key: row[key] for key in BOUNDS} for row in criteria}
+    roles = {row["sample"]: row["role"] for row in own_link(results, "evaluations")}
+    for sample in results["review"].where(under_review=True).column("sample"):
+        for metric in _TRACKED:
+            if not by_construction(metric, roles.get(sample)) and math.isfinite(
+                _value(results, metric, sample)["value"]
+            ):
+                series.setdefault((metric, sample), dict.fromkeys(BOUNDS))
     return series
+
+
+def _counterpart(sample: str, now: Results, then: Results) -> str:
+    """The sample under review is compared with the one that was under review then, whatever its name."""
+    return then.headline if sample == now.headline and then.headline else sample
 
 
 def _inputs(results: Results) -> dict[str, str]:
@@ -82,7 +89,7 @@ def _inputs(results: Results) -> dict[str, str]:
     found |= {f"Checksum of the data ({name})": digest[:12] for name, digest in about["data"].items()}
     found |= {f"Checksum of the saved model ({name})": digest[:12] for name, digest in about["models"].items()}
     found |= {
-        f"{key.title()} ({row['sample']})": results.formats(row[key], "whole")
+        f"{key.title()} ({row['sample']})": results.formats(row[key], "count")
         for row in results["samples"]
         for key in ("rows", "events")
         if row["sample"] != "cross_validated"
@@ -105,12 +112,16 @@ def compare(folder: Path, results: Results) -> None:
     ]
     runs, series = [*earlier, results], _series(results)
     for run in runs:
-        results.add("history", period=run.provenance["period"], verdict=run.verdict, date=run.provenance["date"])
+        about = run.provenance
+        results.add("history", period=about["period"], verdict=run.standing, date=about["date"], headline=run.headline)
     if not earlier:
         return
     for (metric, sample), bounds in series.items():
-        rows = ({"period": run.provenance["period"], **_value(run, metric, sample)} for run in runs)
-        results.extend("history_trend", rows, metric=metric, sample=sample, **bounds)
+        for run in runs:
+            value = _value(run, metric, _counterpart(sample, results, run))
+            results.add(
+                "history_trend", metric=metric, sample=sample, **bounds, period=run.provenance["period"], **value
+            )
     results.extend("history_findings", finding_changes(earlier[-1], results))
     results.extend("history_inputs", changed_inputs(earlier[-1], results))
     old, new = (

@@ -29,14 +29,22 @@ def _has_content(block: Block) -> bool:
     return content is None or bool(getattr(block, content))
 
 
+def _few_of_each(findings: Rows) -> Rows:
+    """A few findings of each rule. No note is shown while a warning is left out."""
+    shown, rest = findings.capped("rule", 3)
+    if any(row["status"] != "note" for row in rest):
+        return Rows(row for row in shown if row["status"] != "note")
+    return shown
+
+
 def _chapter(section: Section, view: View) -> Chapter:
     blocks = list(filter(_has_content, section.present(view)))
     if section.part != "Summary":
         rows = Rows(row for row in view.results.findings.where(section=section.name) if row["status"] != "pass")
-        shown, rest = rows.capped("rule", 3)
+        shown = _few_of_each(rows)
         found: list[Block] = [Findings([view.finding(row) for row in shown])] if shown else []
-        if rest:
-            found.append(Text(f"The appendix ‘All checks’ lists {len(rest)} more like these.", "pointer"))
+        if rest := len(rows) - len(shown):
+            found.append(Text(f"The appendix ‘All checks’ lists {rest} more.", "pointer"))
         after_lead = int(bool(blocks) and isinstance(blocks[0], Text))
         blocks[after_lead:after_lead] = found
     if blocks and view.has("note"):
@@ -118,7 +126,7 @@ def assemble(results: Results, options: DocumentOptions) -> Document:
 
 
 def assemble_brief(results: Results, options: DocumentOptions) -> Document:
-    chapter = Chapter("summary", "In brief", list(filter(_has_content, brief.present(View(results, options)))))
+    chapter = Chapter("summary", "In brief", list(filter(_has_content, brief.present(View(results, options, "brief")))))
     return Document(
         results.provenance["title"], results.provenance["date"], options, results.formats, chapter, brief=True
     )

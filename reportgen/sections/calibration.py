@@ -15,14 +15,15 @@ from reportgen.results.results import Results
 from reportgen.results.rows import Row, from_columns
 from reportgen.sections import plots
 from reportgen.sections.base import Section, scored
-from reportgen.stats.calibration import calibration_curve
+from reportgen.stats.calibration import calibration_curve, certain_rows
 from reportgen.stats.scored import Scored
 from reportgen.stats.tails import Z95, wilson
+from reportgen.study.options import PRIMARY
 from reportgen.study.study import Evaluation, Study
 
 _ADVICE = {
     "calibration_slope": ("The risks are too extreme.", "The risks are too moderate."),
-    "observed_expected": ("The model overestimates the risk.", "The model underestimates the risk."),
+    "observed_expected": ("It overestimates the risk.", "It underestimates the risk."),
 }
 
 
@@ -39,22 +40,34 @@ def _groups(rows: Scored, count: int) -> list[Row]:
         np.array([*wilson(groups.events, groups.rows), (mean - margin).clip(0, 1), (mean + margin).clip(0, 1)])
     )
     named = dict(zip(("observed", "low", "high", "chance_low", "chance_high"), rates, strict=True))
+    people = groups.events + (groups.rows - groups.events) * rows.inflation
     return from_columns(
-        group=range(1, len(mean) + 1), rows=groups.rows, events=groups.events, predicted=groups.predicted, **named
+        group=range(1, len(mean) + 1),
+        rows=groups.rows,
+        events=groups.events,
+        share=people / people.sum(),
+        predicted=groups.predicted,
+        **named,
     )
 
 
 def _judge(evaluation: Evaluation, results: Results) -> None:
-    for metric, advice in _ADVICE.items():
-        row = measured(results, metric).where(sample=evaluation.whole.name)[0]
-        if not by_construction(metric, evaluation.role):
-            sure = row["low"] > 1 or row["high"] < 1
-            said = advice[row["value"] > 1] if sure else "The sample is too small to tell this from chance."
-            said = "The risks run the wrong way." if sure and row["value"] < 0 else said
-            estimate = (row["value"], row["low"], row["high"])
-            results.check(
-                metric, row["value"], **evaluation.key, estimate=estimate, advice=said, status=None if sure else "note"
-            )
+    """A challenger gets a finding only where it is clearly off, and only in a sample that is judged."""
+    model, sample = evaluation.model.name, evaluation.whole.name
+    for metric, (too_low, too_high) in _ADVICE.items():
+        if by_construction(metric, evaluation.role):
+            continue
+        row = measured(results, metric, model).where(sample=sample)[0]
+        value, status = row["value"], None
+        if not (row["low"] > 1 or row["high"] < 1):
+            advice, status = "The sample is too small to tell this from chance.", "note"
+        elif row["high"] < 0:
+            advice = "The risks run the wrong way."
+        else:
+            advice = too_high if value > 1 else too_low
+        if model == PRIMARY or (status is None and results.breaches(metric, value) and results.judges(sample)):
+            estimate = (value, row["low"], row["high"])
+            results.check(metric, value, **evaluation.key, estimate=estimate, advice=advice, status=status)
 
 
 def compute(study: Study, options: CalibrationOptions, results: Results) -> None:
@@ -68,18 +81,15 @@ def compute(study: Study, options: CalibrationOptions, results: Results) -> None
             results.extend("calibration_curve", rows, **key)
         ici = np.mean([curve.ici if curve else np.nan for curve in curves])
         results.add("metrics", **key, link=evaluation.model.link, metric="ici", value=ici, low=np.nan, high=np.nan)
-    for evaluation in scored(study):
+        if certain := certain_rows(evaluation.scored):
+            results.add("certain_risks", **key, rows=certain)
         _judge(evaluation, results)
+    scored(study)
 
 
 def present(view: View) -> Iterator[Block]:
-    samples = view.own("evaluations")
-    best = view.headline or samples[0]
-    values = {
-        key: view.metric(metric, best["sample"])
-        for key, metric in (("slope", "calibration_slope"), ("ratio", "observed_expected"), ("ici", "ici"))
-    }
-    yield view.lead(best=best, **values)
+    samples = view.in_order(view.own("evaluations"))
+    yield view.lead(samples=view.under_review[:3] or samples[:1])
     yield plots.grid(
         "Observed rates against predicted risks; bars and the coloured band are 95% intervals. Perfect "
         "calibration is the diagonal; the "

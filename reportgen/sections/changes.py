@@ -7,9 +7,17 @@ from reportgen.document.charts import Axis, Guide, Line, Mark, Panel, Points
 from reportgen.document.view import View, sentence
 from reportgen.results.measures import MEASURES
 from reportgen.results.rows import Row, Rows
-from reportgen.results.rules import RULES
 from reportgen.sections import plots
 from reportgen.sections.base import Section
+
+
+def _renamed(view: View) -> bool:
+    """Whether the sample under review had another name in some period."""
+    return len(view["history"].having("headline").distinct("headline")) > 1
+
+
+def _tag(view: View, sample: str) -> str:
+    return "under review" if _renamed(view) and sample == view.results.headline else view.tag(sample)
 
 
 def _panel(view: View, rows: Rows) -> Panel:
@@ -20,18 +28,18 @@ def _panel(view: View, rows: Rows) -> Panel:
         if last.get(key) is not None
     ]
     if last["metric"] == "psi" and not marks:  # or the axis would magnify noise
-        marks.append(Guide(y=RULES["psi_moderate"].threshold, label="Moderate shift", dash=2))
+        marks.append(Guide(y=view.results.threshold("psi_moderate"), label="Moderate shift", dash=2))
     marks += [
         Line(x, rows.column("value"), thin=True),
         Points(x, rows.column("value"), rows.column("low"), rows.column("high")),
     ]
     title = MEASURES[last["metric"]].title + " of the risk" * (last["metric"] == "psi")
-    return Panel(marks, Axis("Period", names=rows.column("period")), Axis(sentence(view.tag(last["sample"]))), title)
+    return Panel(marks, Axis("Period", names=rows.column("period")), Axis(sentence(_tag(view, last["sample"]))), title)
 
 
 def _column(view: View, key: str, row: Row, several: bool) -> Column:
     measure = MEASURES[row["metric"]]
-    return Column(measure.title + f" ({view.tag(row['sample'])})" * several, key, measure.style)
+    return Column(measure.title + f" ({_tag(view, row['sample'])})" * several, key, measure.style)
 
 
 def present(view: View) -> Iterator[Block]:
@@ -54,6 +62,9 @@ def present(view: View) -> Iterator[Block]:
         ],
         Column("Period", "period"),
         Column("Verdict", "verdict", "status"),
+        Column(
+            "Under review", lambda row: view.sample(row["headline"]) if row["headline"] else "", shown=_renamed(view)
+        ),
         *(_column(view, str(i), part[0], len(trend.by("sample")) > 1) for i, part in enumerate(series[:5])),
     )
     yield table(

@@ -53,9 +53,10 @@ def _per_cent(title: str, key: str) -> Column:
 
 def present(view: View) -> Iterator[Block]:
     everything = view["classification"]
-    sample = (view.headline or everything[0])["sample"]
+    sample = view.leading(everything)
     own, style = everything.where(sample=sample), "short" if view.primary["kind"] == "score" else "share"
-    yield view.lead(row=own[len(own) // 2], style=style)
+    shown = own.having("sensitivity") or own
+    yield view.lead(row=shown[len(shown) // 2], style=style)
     names = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
     for rows in (own, Rows(row for row in everything if row["sample"] != sample)):
         yield table(

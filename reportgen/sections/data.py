@@ -1,6 +1,6 @@
 """Where the data came from, how it was read, and what became of every row."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from reportgen.data.load import Table as Source
 from reportgen.document.blocks import Block, Column, Figure, facts, table
 from reportgen.document.charts import Flow
 from reportgen.document.view import View, sentence
+from reportgen.formats import is_absent
 from reportgen.formula.syntax import show
 from reportgen.frame import Column as Values
 from reportgen.results.results import Results
@@ -19,6 +20,7 @@ from reportgen.study.samples import REASONS, Sample
 from reportgen.study.study import Study
 
 _FLAGGED = {"labelled_code": "labelled_code", "merged": "merged_levels", "na_level": "na_level"}
+_FEW_UNKNOWN = 0.01  # a share of unknown outcomes that is only noted
 
 
 def _source(name: str, source: Source, results: Results) -> None:
@@ -47,18 +49,42 @@ def _flow(sample: Sample, results: Results) -> None:
     )
     if sample.y is None or events in (0, sample.total):
         results.flag("no_outcome" if sample.y is None else "one_class", sample=name)
-    gaps = [(step.rows, step.with_outcome, step.events) for step in sample.flow if step.reason == "missing"]
-    if gaps and sample.eligible:
-        lost, known, lost_events = np.sum(gaps, axis=0)
-        if lost >= results.formats.min_cell:
-            results.check("dropped_rows", lost / sample.eligible.total, sample=name)
-        if known and not any(0 < count < results.formats.min_cell for count in (lost_events, known - lost_events)):
-            pooled = (events + lost_events) / (sample.total + known)
-            dropped, kept = lost_events / known, events / sample.total
-            statistic = ratio((dropped - kept) ** 2, pooled * (1 - pooled) * (1 / known + 1 / sample.total))
-            results.check(
-                "dropped_event_rate", chi_square(statistic, 1).p_value, sample=name, dropped=dropped, kept=kept
-            )
+
+
+def _losses(sample: Sample, outcome_columns: Collection[str], results: Results) -> None:
+    """The rows that left for a gap, and whether they differ from those that stayed."""
+    steps = [step for step in sample.flow if step.reason == "missing"]
+    if not steps or sample.eligible is None:
+        return
+    name, eligible = sample.name, sample.eligible.total
+    lost, known, events = np.sum([(step.rows, step.with_outcome, step.events) for step in steps], axis=0)
+    row = results.add("losses", sample=name, rows=lost, with_outcome=known, events=events)
+    flow = results["flow"].where(sample=name)
+    results.check("dropped_rows", lost / eligible, sample=name, rests_on=flow)
+    if unknown := sum(step.rows for step in steps if step.subject in outcome_columns):
+        share = unknown / eligible
+        results.flag(
+            "missing_outcome",
+            sample=name,
+            rows=unknown,
+            value=share,
+            status="note" if share < _FEW_UNKNOWN else "warn",
+            rests_on=flow,
+        )
+    if known and sample.y is not None:
+        kept_events = sample.weights @ sample.y
+        pooled = (kept_events + events) / (sample.total + known)
+        dropped, kept = events / known, kept_events / sample.total
+        statistic = ratio((dropped - kept) ** 2, pooled * (1 - pooled) * (1 / known + 1 / sample.total))
+        p_value = chi_square(statistic, 1).p_value
+        results.check("dropped_event_rate", p_value, sample=name, dropped=dropped, kept=kept, rests_on=[row])
+
+
+def _already_in_default(study: Study, sample: Sample, results: Results) -> None:
+    if left := sum(step.rows for step in sample.flow if step.reason == "defaulted"):
+        results.flag("already_in_default", sample=sample.name, rows=left, status="note", advice="They are left out.")
+    elif kept := sample.weights @ study.built.already_in_default(sample):
+        results.flag("already_in_default", sample=sample.name, rows=kept)
 
 
 def _zero_one(column: Values) -> list[str] | None:
@@ -99,8 +125,8 @@ def compute(study: Study, _: None, results: Results) -> None:
         _source(name, source, results)
     for name, sample in study.samples.items():
         _flow(sample, results)
-        if study.reveals(sample):
-            results.flag("sample_withheld", sample=name)
+        _losses(sample, [show(inputs.outcome, str), *inputs.outcome_columns], results)
+        _already_in_default(study, sample, results)
         if name != MAIN and name not in inputs.tables and sample.clusters is not None:
             own, main = (part.frame[str(data.cluster)].values for part in (sample, study.main))
             if shared := len(np.intersect1d(own, main)):
@@ -119,16 +145,21 @@ def _step(view: View, row: Row) -> str:
 
 
 def _diagram(view: View) -> Figure:
-    count, steps = view.results.formats, view["flow"].where(sample=MAIN)
-    stages: list[tuple[str, list[str]]] = [(f"{count(steps[0]['rows'], 'count')} rows read", [])]
-    left, before = steps[0]["rows"], False
-    for row in steps[1:-1]:
-        if row["reason"] == "missing" and not before and stages[-1][1]:
-            stages.append((f"{count(left, 'count')} eligible", []))
-        stages[-1][1].append(f"{_step(view, row)}: {count(row['rows'], 'count')}")
-        left, before = left - row["rows"], before or row["reason"] == "missing"
+    def count(value: float) -> str:
+        return "(withheld)" if is_absent(value) else view.results.formats(value, "count")
+
+    source, *steps, _ = view["flow"].where(sample=MAIN)
+    stages: list[tuple[str, list[str]]] = [(f"Rows read: {count(source['rows'])}", [])]
+    left, among_gaps = source["rows"], False
+    for row in steps:
+        if row["reason"] == "missing" and not among_gaps and stages[-1][1]:
+            stages.append((f"Eligible: {count(left)}", []))
+        stages[-1][1].append(f"{_step(view, row)}: {count(row['rows'])}")
+        left -= row["rows"]
+        among_gaps = among_gaps or row["reason"] == "missing"
     main = view["samples"].where(sample=MAIN)[0]
-    stages.append((f"{count(main['rows'], 'count')} analysed, with {count(main['events'], 'count')} events", []))
+    events = "" if is_absent(main["events"]) else f", with {view.results.formats(main['events'], 'events')}"
+    stages.append((f"Analysed: {count(main['rows'])}{events}", []))
     return Figure("The flow of participants into the main sample.", Flow(stages))
 
 

@@ -37,9 +37,16 @@ def compute(study: Study, options: DecisionCurveOptions, results: Results) -> No
     for evaluation in (each for each in study.evaluations(*study.models.values()) if each.has_risks):
         for name, thresholds in (("net_benefit", stated), ("decision_curve", np.linspace(0, stated[-1], 51)[1:])):
             model, everyone = net_benefit(evaluation.scored, thresholds)
-            results.extend(
-                name, from_columns(threshold=thresholds, net_benefit=model, treat_all=everyone), **evaluation.key
+            events, others = evaluation.scored.at_or_above(thresholds)
+            rows = from_columns(
+                threshold=thresholds,
+                rows=events + others,
+                events=events,
+                net_benefit=model,
+                treat_all=everyone,
+                better=model > np.maximum(everyone, 0) + 1e-12,
             )
+            results.extend(name, rows, **evaluation.key)
 
 
 def _panel(view: View, rows: Rows) -> Panel:
@@ -60,12 +67,12 @@ def _panel(view: View, rows: Rows) -> Panel:
 
 
 def present(view: View) -> Iterator[Block]:
-    sample = (view.headline or view["net_benefit"][0])["sample"]
-    own = view["net_benefit"].where(model=PRIMARY, sample=sample)
-    yield view.lead(
-        sample=sample, rows=own, better=[row for row in own if row["net_benefit"] > max(row["treat_all"], 0) + 1e-12]
-    )
-    panels = [_panel(view, rows) for rows in view["decision_curve"].by("sample").values() if rows.where(model=PRIMARY)]
+    stated = view["net_benefit"].where(model=PRIMARY)
+    sample = view.leading(stated)
+    own = stated.where(sample=sample)
+    yield view.lead(sample=sample, rows=own, better=own.where(better=True))
+    curves = view.in_order(view["decision_curve"]).by("sample").values()
+    panels = [_panel(view, rows) for rows in curves if rows.where(model=PRIMARY)]
     yield plots.grid(
         "Net benefit of acting on those whose risk reaches a threshold, on everyone, or on no one.", panels, 52
     )

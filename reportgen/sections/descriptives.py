@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.document.blocks import Block, Cell, Column, table
 from reportgen.document.view import View
+from reportgen.formats import is_absent
 from reportgen.formula.syntax import names, parse
 from reportgen.frame import Column as Values
 from reportgen.results.results import Results
@@ -65,10 +66,12 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
 
 def _summary(view: View, row: Row, group: str) -> Cell:
     show, centre = view.results.formats, row[f"of_{group}"]
+    if is_absent(centre):
+        return Cell(centre, "f0")
     if row["level"] is not None:
         count = row["events"] if group == "events" else row["rows"] - row["events"]
         return Cell(f"{show(count, 'count')} ({show(centre, 'percent')})", "f0")
-    if row["kind"] == "date" and np.isfinite(centre):
+    if row["kind"] == "date":
         return Cell(Values(np.empty(0), "date").text(centre), "f0")
     spread = np.fmax(row["sd_events"], row["sd_others"])
     style = f"f{int(np.clip(2 - np.floor(np.log10(spread)), 0, 9))}" if spread > 0 else "s3"
@@ -82,6 +85,8 @@ def present(view: View) -> Iterator[Block]:
             label = view.label(name) + (f": {view.level(name, row['level'])}" if row["level"] is not None else "")
             rows.append({**row, "label": label, "size": abs(row["difference"]), "gaps": "" if i else missing[name]})
     largest = [own[0] for own in rows.ordered("size", descending=True).having("size").by("variable").values()][:3]
+    if rows.where(withheld=True) and len(rows.having("size")) < len(rows):
+        largest = []  # a difference that is withheld could be the largest
     yield view.lead(largest=largest, gaps=[view.label(name) for name, count in missing.items() if count != 0])
     yield table(
         "Predictors by outcome in the main sample: the mean (standard deviation), or the rows (share).",

@@ -23,51 +23,60 @@ def _histogram(evaluation: Evaluation, values: np.ndarray, sign: int = 1) -> lis
     edges, events, others = histogram(values, evaluation.scored)
     shares = {"share_of_events": ratio(events, events.sum()), "share_of_others": ratio(others, others.sum())}
     ends = {"from": sign * edges[:-1], "to": sign * edges[1:]}
-    return from_columns(**ends, rows=events + others, events=events, **shares)
+    return from_columns(**ends, rows=events + others, events=events, bins=[1] * len(events), **shares)
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     for evaluation in study.evaluations(*study.models.values()):
         risk, score = evaluation.scored.risk, evaluation.model.options.score
-        results.extend(
-            "risk_histogram",
-            _histogram(evaluation, risk, -1 if score and score.higher == "safer" else 1),
-            **evaluation.key,
-        )
         if evaluation.scored.both_classes:
             x, y = roc_curve(evaluation.scored)
             results.extend("roc_curve", from_columns(x=x, y=y), **evaluation.key)
+        sign = -1 if score and score.higher == "safer" else 1
+        results.extend("risk_histogram", _histogram(evaluation, risk, sign), **evaluation.key)
         if len(study.models) > 1 and evaluation.has_risks and evaluation.whole.name == MAIN:
             results.extend(
                 "log_odds_histogram", _histogram(evaluation, special.logit(risk.clip(1e-3, 1 - 1e-3))), **evaluation.key
             )
-    evaluations = scored(study, risks=False, both_outcomes=True)
-    aucs = {row["sample"]: row for row in measured(results, "auc")}
-    for evaluation in evaluations:
-        auc, about = aucs[evaluation.whole.name], evaluation.key
-        if evaluation.role == "fitted" and len(evaluations) > 1:
-            continue
-        results.check("discrimination", auc["value"], **about)
-        if auc["high"] < 0.5 and evaluation.role == "new":
-            results.flag("reversed", **about)
-        apparent = aucs[MAIN]["value"] if study.primary.fitted else study.baseline and study.baseline.auc
-        if evaluation.role != "fitted" and apparent:
-            unsure = None if auc["high"] < apparent else "note"
-            results.check(
-                "auc_loss", apparent - auc["value"], **about, auc=auc["value"], apparent=apparent, status=unsure
-            )
+    for evaluation in scored(study, risks=False, both_outcomes=True):
+        if results.judges(evaluation.whole.name):
+            _judge(study, evaluation, results)
+
+
+def _at_development(study: Study, results: Results) -> tuple[float, dict[str, str]]:
+    """The AUC that other rows are compared with, and the words for it."""
+    if study.primary.fitted:
+        return measured(results, "auc").where(sample=MAIN)[0]["value"], {"there": "on the fitted rows"}
+    value, origin = study.baseline.fairest_auc if study.baseline else (np.nan, None)
+    if origin == "apparent":
+        advice = "That value was apparent, so the model was overfitted or has lost its edge."
+        return value, {"there": "at development", "advice": advice}
+    return value, {"there": "in cross-validation at development", "advice": "The model ranks less well than it did."}
+
+
+def _judge(study: Study, evaluation: Evaluation, results: Results) -> None:
+    auc, about = measured(results, "auc").where(sample=evaluation.whole.name)[0], evaluation.key
+    unsure = not results.breaches("discrimination", auc["high"]) and results["review"].where(
+        sample=evaluation.whole.name, too_few=True
+    )
+    softer = {"status": "note", "advice": "There are too few events to say more."} if unsure else {}
+    results.check("discrimination", auc["value"], **about, **softer)
+    # With no overlap at all there is no interval, and no doubt.
+    if (auc["high"] < 0.5 or auc["value"] == 0) and evaluation.role == "new":
+        results.flag("reversed", **about)
+    if evaluation.role != "fitted":
+        earlier, words = _at_development(study, results)
+        if not auc["high"] < earlier:
+            words |= {"status": "note", "advice": "The difference could be chance."}
+        results.check("auc_loss", earlier - auc["value"], **about, auc=auc["value"], earlier=earlier, **words)
 
 
 def present(view: View) -> Iterator[Block]:
-    samples = view.own("evaluations").where(both_outcomes=True)
-    best = view.headline or samples[0]
-    yield view.lead(best=best, auc=view.metric("auc", best["sample"]), apparent=view.metric("auc", MAIN))
-    curves = view["roc_curve"].where(model=PRIMARY).by("sample")
-    order = sorted(curves, key=lambda sample: sample != best["sample"])
-    lines = [
-        plots.line(curves[sample], label=view.sample(sample), colour="ink" if i else 0, dash=i)
-        for i, sample in enumerate(order)
-    ]
+    samples = view.in_order(view.own("evaluations").where(both_outcomes=True))
+    best = samples[0]
+    spoken_of = view.under_review.where(both_outcomes=True)[:3] or [best]
+    yield view.lead(samples=spoken_of, apparent=view.metric("auc", MAIN))
+    lines = plots.by_sample(view, "roc_curve", samples.column("sample"))
     axis = Axis(view.label("(risk)"), "number" if view.primary["kind"] == "score" else "percent")
     bars = view["risk_histogram"].where(model=PRIMARY, sample=best["sample"])
     yield Figure(

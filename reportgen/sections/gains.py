@@ -8,13 +8,14 @@ from reportgen.document.blocks import Block, Column, Figure, table
 from reportgen.document.charts import Axis, Guide, Line, Mark, Panel
 from reportgen.document.view import View
 from reportgen.results.results import Results
-from reportgen.results.rows import from_columns
+from reportgen.results.rows import Rows, from_columns
 from reportgen.sections import plots
 from reportgen.sections.base import NoOptions, Section, scored
 from reportgen.stats.discrimination import cap_curve
 from reportgen.stats.stability import psi
 from reportgen.study.bins import Bins
 from reportgen.study.options import MAIN
+from reportgen.study.samples import Sample
 from reportgen.study.study import Study
 
 
@@ -36,22 +37,25 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
             **shares,
         )
         results.extend("lift", columns, **evaluation.key)
-    main = study.samples[MAIN]
+    main = _with_outcomes(study)
     for name in study.primary.inputs if main.y is not None else ():
-        bins, column = Bins.of(main.frame[name], main.weights), main.frame[name]
+        column = main.frame[name]
+        bins = Bins.of(column, main.weights)
         events = bins.counts(column, main.weights * main.y)
         results.add("information_value", variable=name, value=psi(bins.counts(column, main.weights) - events, events))
 
 
+def _with_outcomes(study: Study) -> Sample:
+    """The main sample before rows left for gaps, because a gap can itself carry information."""
+    population = study.built.populations[MAIN]
+    return study.samples[MAIN] if population.y is None else population.take(~np.isnan(population.y))
+
+
 def present(view: View) -> Iterator[Block]:
-    sample = (view.headline or view["lift"][0])["sample"]
+    sample = view.leading(view["lift"])
     lift, values = view["lift"].where(sample=sample), view["information_value"].ordered("value", descending=True)
-    yield view.lead(sample=sample, top=lift[0], ratio=view.metric("gini", sample), values=values.having("value"))
-    curves = view["cap_curve"].by("sample")
-    lines = [
-        plots.line(curves[name], label=view.sample(name), colour="ink" if i else 0, dash=i)
-        for i, name in enumerate(sorted(curves, key=lambda name: name != sample))
-    ]
+    yield view.lead(sample=sample, groups=lift, ratio=view.metric("gini", sample), values=values.having("value"))
+    lines = plots.by_sample(view, "cap_curve", view.in_order(view["lift"]).distinct("sample"))
     rate = view["samples"].where(sample=sample)[0]["population_rate"]
     marks: list[Mark] = [Guide(), Line([0, rate, 1], [0, 1, 1], "Perfect model", "grey", thin=True), *lines]
     panels = [
@@ -62,7 +66,7 @@ def present(view: View) -> Iterator[Block]:
             "CAP curve",
         )
     ]
-    if shown := type(values)(values[:12]):
+    if shown := Rows(values.having("value")[:12]):
         panels.append(
             plots.dots(
                 shown,
@@ -74,26 +78,27 @@ def present(view: View) -> Iterator[Block]:
         )
     yield Figure(
         "The cumulative accuracy profile"
-        + ", and the information value of each predictor in the main sample" * bool(values)
+        + ", and the information value of each predictor in the main sample" * bool(shown)
         + ".",
         panels,
         height=64,
     )
     yield table(
-        f"Lift by decile, riskiest first ({view.tag(sample)}).",
+        view.say("lift_caption", sample=sample, deciles=len(lift) == 10),
         lift,
-        Column("Decile", "group", "whole"),
+        Column("Decile" if len(lift) == 10 else "Group", "group", "whole"),
         Column("Rows", "rows", "count"),
         Column("Events", "events", "count"),
         Column("Event rate", "rate", "percent"),
         Column("Lift", "lift", "f2"),
+        Column("Rows so far", "share", "percent"),
         Column("Events so far", "captured", "percent"),
     )
     yield table(
         "Information value of each predictor.",
         values,
         Column("Predictor", lambda row: view.label(row["variable"])),
-        Column("Information value", "value", "f3"),
+        Column("Information value", "value", "m3"),
         bulk=True,
     )
 

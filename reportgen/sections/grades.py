@@ -1,44 +1,45 @@
 """Rating grades: their calibration, order, concentration and migration."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from reportgen import limits
 from reportgen.document.blocks import Block, Column, Figure, table
 from reportgen.document.charts import Axis, Panel, Points
-from reportgen.document.view import View
-from reportgen.errors import RefusedError
+from reportgen.document.view import View, sentence
+from reportgen.errors import at
 from reportgen.formats import join
-from reportgen.formula.categories import unite
 from reportgen.formula.syntax import quote
 from reportgen.frame import Column as Values
-from reportgen.options import Options, Share
+from reportgen.options import Options, Scalar, Share
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
 from reportgen.sections.base import NotApplicableError, Section, scored
 from reportgen.stats import grades as tests
-from reportgen.stats.discrimination import auc_decline
+from reportgen.stats.discrimination import auc_and_error, auc_decline
 from reportgen.stats.scored import Scored
 from reportgen.stats.tails import holm, wilson
-from reportgen.stats.weighted import group_starts, significant
-from reportgen.study.study import Evaluation, Study
+from reportgen.stats.weighted import group_starts
+from reportgen.study import rating_scale
+from reportgen.study.study import RISK, Evaluation, Study
 
 ALL, UNGRADED = "(all)", "(no grade)"
 
 
 class GradeOptions(Options):
     column: str | None = None
-    """The column of grades. Default: bands of `edges`, or else the main sample's deciles of risk."""
+    """The column of grades. Its `levels` under `data.categorical` declare the scale and its order. Default: bands of
+    `edges`, or else deciles of risk: a saved model's, or the main sample's.
+    """
     edges: Annotated[list[Share], Field(min_length=1, max_length=100)] | None = None
     """The highest PD of each grade but the last."""
     previous: str | None = None
     """A column of earlier grades, for a migration matrix."""
     initial_auc: Share | None = None
-    """The AUC at development. Default: the one in a given `model.json`."""
+    """The AUC at development, on grades. Default: a given `model.json`'s, which is compared with the AUC on risks."""
     correlation: Annotated[float, Field(ge=0, lt=1)] = 0
     """The asset correlation in the binomial test."""
 
@@ -49,30 +50,45 @@ class GradeOptions(Options):
         return self
 
 
-def _assign(evaluations: list[Evaluation], options: GradeOptions) -> list[Values]:
-    """Each sample's grades, over one scale from the safest to the riskiest."""
+def _source(study: Study, options: GradeOptions) -> str:
+    if options.column:
+        return "column"
+    if options.edges:
+        return "edges"
+    return "baseline" if study.baseline else "deciles"
+
+
+def _edges(study: Study, options: GradeOptions, main: Scored) -> Sequence[float]:
+    """A saved model's deciles are those of its development, so that a group means the same in every period."""
+    if options.edges:
+        return options.edges
+    if study.baseline:
+        bins = study.baseline.distributions[RISK].bins
+        return bins.edges or (bins.values or ())[:-1]
+    return list(main.key[group_starts(main.key, main.rows, 10)[1:] - 1])
+
+
+def _assign(study: Study, evaluations: list[Evaluation], options: GradeOptions) -> tuple[list[Values], int]:
+    """Each sample's grades over one scale, and how many of the scale's grades have a place in its order."""
+    previous = rating_scale.graded(evaluations, options.previous)
     if not options.column:
-        first = evaluations[0].scored
-        edges = np.unique(options.edges or first.key[group_starts(first.key, first.rows, 10)[1:] - 1])
-        levels = tuple(str(i + 1) for i in range(len(edges) + 1))
-        return [Values(np.searchsorted(edges, significant(each.risks)), "category", levels) for each in evaluations]
-    columns = [each.sample.frame[options.column].as_category() for each in evaluations]
-    scale = columns[0].with_levels(columns[0].used_levels())
-    for column in columns[1:]:
-        scale = unite(scale, column.with_levels(column.used_levels()))[0]
-    if len(scale.levels) > limits.LEVELS:
-        raise RefusedError(
-            f"'{options.column}' has {len(scale.levels):,} grades; the limit is {limits.LEVELS:,}.",
-            ("diagnostics", "grades"),
-        )
-    pairs = [(column.with_levels(scale.levels), each) for column, each in zip(columns, evaluations, strict=True)]
-    risk = sum(c.counts(each.sample.weights * each.risks) for c, each in pairs) / sum(
-        c.counts(each.sample.weights) for c, each in pairs
-    )
-    return [
-        column.with_levels([scale.levels[i] for i in np.argsort(significant(np.asarray(risk)), kind="stable")])
-        for column in columns
-    ]
+        columns = rating_scale.bands(evaluations, _edges(study, options, evaluations[0].scored))
+        ordered = list(columns[0].levels)
+        scale = rating_scale.with_others(ordered, previous)
+    else:
+        current = rating_scale.graded(evaluations, options.column)
+        columns = [column for column, _ in current]
+        if declared := _declared(study, options):
+            ordered = rating_scale.declared_order(declared, current)
+        else:
+            ordered = rating_scale.order_by_risk(current, previous)
+        scale = rating_scale.with_others(ordered, [*current, *previous])
+    return [column.with_levels(scale) for column in columns], len(ordered)
+
+
+def _declared(study: Study, options: GradeOptions) -> list[Scalar] | None:
+    category = study.inputs.rules.categorical.get(options.column or "")
+    return category.levels if category else None
 
 
 def _grade(evaluation: Evaluation, inside: np.ndarray, correlation: float) -> Row:
@@ -95,50 +111,143 @@ def _grade(evaluation: Evaluation, inside: np.ndarray, correlation: float) -> Ro
     return row
 
 
-def _judge(rows: Rows, about: dict[str, str], results: Results) -> None:
+def _back_test(evaluation: Evaluation, grades: Values, ranked: int, options: GradeOptions, results: Results) -> Rows:
+    """Each row says what is concluded of it, because its numbers may be withheld later."""
+    rows, safer = Rows(), None
+    masks = ((name, grades.values == place) for place, name in enumerate(grades.levels))
+    everyone = np.ones(len(grades.values), dtype=bool)
+    for place, (name, inside) in enumerate(itertools.chain(masks, [(UNGRADED, grades.missing), (ALL, everyone)])):
+        if not inside.any():
+            continue
+        row = results.add("grades", **evaluation.key, grade=name, **_grade(evaluation, inside, options.correlation))
+        row["ranked"] = place < ranked
+        row["too_low"] = results.breaches("grade_underestimated", row.get("p_jeffreys", 1))
+        row["falls"] = row["ranked"] and safer is not None and row["observed"] < safer["observed"]
+        rows.append(safer := row)
+    return rows
+
+
+def _named(grades: Sequence[str], noun: str) -> str:
+    if grades == [ALL]:
+        return "the whole portfolio"
+    if grades == [UNGRADED]:
+        return "the rows without a grade"
+    return f"{noun}s {join(grades)}" if grades[1:] else f"{noun} {grades[0]}"
+
+
+def _judge(rows: Rows, about: dict[str, str], noun: str, results: Results) -> None:
     graded = Rows(row for row in rows if row["grade"] not in (ALL, UNGRADED))
     adjusted = dict(zip(graded.column("grade"), holm(np.array(graded.column("p_jeffreys"), dtype=float)), strict=True))
     for row in rows.having("p_jeffreys"):
-        if row["grade"] == ALL or results.breaches("grade_underestimated", row["p_jeffreys"]):
+        if row["grade"] == ALL or row["too_low"]:
             alone = row["grade"] in adjusted and not results.breaches("grade_underestimated", adjusted[row["grade"]])
-            softer = {"status": "note", "advice": "Among this many grades, that can be chance."} if alone else {}
-            observed = (
-                np.nan
-                if 0 < min(row["events"], row["rows"] - row["events"]) < results.formats.min_cell
-                else row["observed"]
-            )
+            softer = {"status": "note", "advice": f"Among this many {noun}s, that can be chance."} if alone else {}
             results.check(
                 "grade_underestimated",
                 row["p_jeffreys"],
                 **about,
                 subject=row["grade"],
-                observed=observed,
+                name=_named([row["grade"]], noun),
+                observed=row["observed"],
                 predicted=row["predicted"],
+                rests_on=[row],
                 **softer,
             )
-    falls = [after["grade"] for before, after in itertools.pairwise(graded) if after["observed"] < before["observed"]]
-    if falls:
-        p_values = tests.reversal_p(*(np.array(graded.column(key), dtype=int) for key in ("rows", "events")))
-        results.check("grade_order", holm(p_values).min(), **about, grades=join(falls))
+    ranked = rows.where(ranked=True)
+    if falls := ranked.where(falls=True).column("grade"):
+        p_values = tests.reversal_p(*(np.array(ranked.column(key), dtype=np.int64) for key in ("rows", "events")))
+        results.check("grade_order", holm(p_values).min(), **about, grades=_named(falls, noun), rests_on=ranked)
 
 
-def _migration(evaluation: Evaluation, grades: Values, previous: Values, results: Results) -> None:
+def _judge_declared_order(evaluation: Evaluation, grades: Values, ranked: int, results: Results) -> None:
+    risk, rows = rating_scale.mean_risks(grades.levels[:ranked], [(grades, evaluation)])
+    pairs = itertools.pairwise(np.flatnonzero(rows))
+    if misplaced := [grades.levels[riskier] for safer, riskier in pairs if risk[riskier] < risk[safer]]:
+        measure = "PD" if evaluation.has_risks else "score"
+        results.flag("scale_order", **evaluation.key, measure=measure, grades=_named(misplaced, "grade"))
+
+
+def _move(start: int, end: int, ranked: int) -> str:
+    if start == end:
+        return "same"
+    if max(start, end) >= ranked:
+        return "unranked"
+    return "riskier" if end > start else "safer"
+
+
+def _migration(evaluation: Evaluation, grades: Values, previous: Values, ranked: int, results: Results) -> None:
     before, size = previous.as_category().with_levels(grades.levels).values, len(grades.levels)
     known = (before >= 0) & (grades.values >= 0)
     counts = np.bincount(
         before[known] * size + grades.values[known], evaluation.sample.weights[known], size * size
     ).reshape(size, size)
-    for i, j in zip(*np.nonzero(counts), strict=True):
-        move = "same" if i == j else "riskier" if j > i else "safer"
+    for start, end in zip(*np.nonzero(counts), strict=True):
         results.add(
             "migration",
             **evaluation.key,
-            previous=grades.levels[i],
-            grade=grades.levels[j],
-            move=move,
-            rows=counts[i, j],
-            share=counts[i, j] / counts[i].sum(),
+            previous=grades.levels[start],
+            grade=grades.levels[end],
+            move=_move(start, end, ranked),
+            rows=counts[start, end],
+            share=counts[start, end] / counts[start].sum(),
         )
+
+
+def _initial_auc(study: Study, options: GradeOptions) -> tuple[float, str | None]:
+    """The AUC to compare with, and where it comes from."""
+    if options.initial_auc:
+        return options.initial_auc, "stated"
+    return study.baseline.fairest_auc if study.baseline else (np.nan, None)
+
+
+def _scale_row(study: Study, evaluation: Evaluation, grades: Values, ranked: int, options: GradeOptions) -> Row:
+    weights, placed = evaluation.sample.weights, (grades.values >= 0) & (grades.values < ranked)
+    # Deciles are no rating scale, so without one the AUC is that of the risks.
+    scale = bool((options.column or options.edges) and placed.any())
+    ranks = evaluation.scored
+    if scale:
+        ranks = Scored.of(evaluation.y[placed], grades.values[placed].astype(float), weights[placed])
+    initial, origin = _initial_auc(study, options)
+    # A saved model's AUC was measured on risks, and grading alone would lower it.
+    on_grades = scale and origin in ("stated", None)
+    compared, error, p_value = auc_decline(ranks if on_grades else evaluation.scored, initial)
+    variation, herfindahl = tests.concentration(
+        grades.counts(weights * np.where(evaluation.y, 1, evaluation.sample.inflation))
+    )
+    return {
+        "scale": scale,
+        "source": _source(study, options),
+        "grades": len(grades.levels),
+        "correlation": options.correlation,
+        "auc": auc_and_error(ranks)[0],
+        "compared_auc": compared,
+        "compared_on": "grades" if on_grades else "risks",
+        "std_error": error,
+        "initial_auc": initial,
+        "initial_origin": origin,
+        "p_auc_decline": p_value,
+        "variation": variation,
+        "herfindahl": herfindahl,
+    }
+
+
+def _judge_decline(row: Row, results: Results) -> None:
+    softer = {}
+    if row["initial_origin"] == "apparent":
+        softer = {
+            "status": "note",
+            "advice": "The initial AUC is from the fitted rows, so some fall is to be expected.",
+        }
+    results.check(
+        "auc_decline",
+        row["p_auc_decline"],
+        model=row["model"],
+        sample=row["sample"],
+        basis=row["compared_on"],
+        auc=row["compared_auc"],
+        initial=row["initial_auc"],
+        **softer,
+    )
 
 
 def compute(study: Study, options: GradeOptions, results: Results) -> None:
@@ -149,61 +258,37 @@ def compute(study: Study, options: GradeOptions, results: Results) -> None:
     ]
     if not evaluations:
         raise NotApplicableError("No sample with outcomes has the column of grades.")
-    baseline = study.baseline
-    initial = options.initial_auc or (baseline and baseline.auc) or np.nan
-    for evaluation, grades in zip(evaluations, _assign(evaluations, options), strict=True):
-        about, weights, graded = evaluation.key, evaluation.sample.weights, ~grades.missing
-        parts = itertools.chain(
-            ((name, grades.values == i) for i, name in enumerate(grades.levels)),
-            [(UNGRADED, ~graded), (ALL, weights > 0)],
-        )
-        rows = Rows(
-            results.add("grades", **about, grade=name, **_grade(evaluation, inside, options.correlation))
-            for name, inside in parts
-            if inside.any()
-        )
-        # Deciles are no rating scale, so without one the AUC is that of the risks.
-        scale = bool(options.column or options.edges) and graded.any()
-        ranks = (
-            Scored.of(evaluation.y[graded], grades.values[graded].astype(float), weights[graded])
-            if scale
-            else evaluation.scored
-        )
-        auc, error, p_value = auc_decline(ranks, initial)
-        variation, herfindahl = tests.concentration(
-            grades.counts(weights * np.where(evaluation.y, 1, evaluation.sample.inflation))
-        )
-        values = {
-            "auc": auc,
-            "std_error": error,
-            "initial_auc": initial,
-            "p_auc_decline": p_value,
-            "variation": variation,
-            "herfindahl": herfindahl,
-        }
-        results.add(
-            "rating_scale", **about, scale=scale, grades=len(grades.levels), correlation=options.correlation, **values
-        )
-        if evaluation.role != "fitted" or len(evaluations) == 1:
-            _judge(rows, about, results)
-        if evaluation.role == "new" or evaluation is evaluations[-1]:
-            results.check("auc_decline", p_value, **about, auc=auc, initial=initial)
+    with at("diagnostics", "grades"):
+        columns, ranked = _assign(study, evaluations, options)
+    for evaluation, grades in zip(evaluations, columns, strict=True):
+        rows = _back_test(evaluation, grades, ranked, options, results)
+        scale = results.add("rating_scale", **evaluation.key, **_scale_row(study, evaluation, grades, ranked, options))
+        if results.judges(evaluation.whole.name):
+            _judge(rows, evaluation.key, "grade" if scale["scale"] else "group", results)
+            _judge_decline(scale, results)
+            if _declared(study, options):
+                _judge_declared_order(evaluation, grades, ranked, results)
         if options.previous and options.previous in evaluation.sample.frame and evaluation.role != "out_of_fold":
-            _migration(evaluation, grades, evaluation.sample.frame[options.previous], results)
+            _migration(evaluation, grades, evaluation.sample.frame[options.previous], ranked, results)
+    held = results["grades"].column("grade")
+    results.extend("scale", ({"grade": name, "held": name in held} for name in columns[0].levels))
 
 
-def _panel(view: View, rows: Rows) -> Panel:
+def _panel(view: View, rows: Rows, noun: str) -> Panel:
     x = range(len(rows))
     marks = [Points(x, rows.column("predicted"), label="PD", hollow=True)] if rows.having("predicted") else []
     marks.append(Points(x, rows.column("observed"), rows.column("low"), rows.column("high"), "Default rate", "ink"))
     return Panel(
-        marks, Axis("Grade", names=rows.column("grade")), Axis("Rate", "percent", (0, None)), view.of_sample(rows[0])
+        marks,
+        Axis(sentence(noun), names=rows.column("grade")),
+        Axis("Rate", "percent", (0, None)),
+        view.of_sample(rows[0]),
     )
 
 
 def _migration_table(view: View, rows: Rows) -> Block:
     scale = [
-        grade for grade in view["grades"].distinct("grade") if grade in rows.column("grade") + rows.column("previous")
+        grade for grade in view["scale"].column("grade") if grade in rows.column("grade") + rows.column("previous")
     ]
     caption = f"Migration from the previous grade, as shares of its rows ({view.tag(rows[0]['sample'])})."
     if len(scale) > 10:
@@ -227,33 +312,29 @@ def _migration_table(view: View, rows: Rows) -> Block:
 
 
 def present(view: View) -> Iterator[Block]:
-    samples = view["grades"].by("sample")
-    new = [name for name in view.own("evaluations").where(role="new").column("sample") if name in samples] or list(
-        samples
-    )[-1:]
-    graded = {name: Rows(row for row in samples[name] if row["grade"] not in (ALL, UNGRADED)) for name in new}
-    own = graded[new[0]]
+    samples = view.in_order(view["grades"]).by("sample")
+    first, *others = samples
+    scale = view["rating_scale"].where(sample=first)[0]
+    noun = "grade" if scale["scale"] else "group"
+    drawn = [name for name in samples if name == first or view.own("evaluations").where(sample=name, role="new")]
+    graded = {name: Rows(row for row in samples[name] if row["grade"] not in (ALL, UNGRADED)) for name in drawn}
+    own = graded[first]
     yield view.lead(
-        overall=samples[new[0]].first(grade=ALL),
+        overall=samples[first].first(grade=ALL),
         graded=own,
-        low=[
-            row["grade"]
-            for row in own.having("p_jeffreys")
-            if view.results.breaches("grade_underestimated", row["p_jeffreys"])
-        ],
-        falls=[after["grade"] for before, after in itertools.pairwise(own) if after["observed"] < before["observed"]],
-        scale=view["rating_scale"].first(sample=new[0]),
+        noun=noun,
+        low=own.where(too_low=True).column("grade"),
+        falls=own.where(falls=True).column("grade"),
+        unheld=[name for name in view["scale"].column("grade") if name not in own.column("grade")],
+        scale=scale,
     )
-    panels = [_panel(view, rows) for rows in graded.values() if rows]
-    caption = "The default rate of each grade, with its 95% interval" + ", beside the mean PD" * bool(
-        own.having("predicted")
-    )
-    yield Figure(f"{caption}.", panels, min(len(panels), 2), 56)
-    for names in (new[:1], [name for name in samples if name != new[0]]):
+    panels = [_panel(view, rows, noun) for rows in graded.values() if rows]
+    yield Figure(view.say("caption", noun=noun, with_pd=own.having("predicted")), panels, min(len(panels), 2), 56)
+    for names in ([first], others):
         yield table(
-            f"Back-testing by grade ({join(view.tag(name) for name in names)}).",
+            f"Back-testing by {noun} ({join(view.tag(name) for name in names)}).",
             [row for name in names for row in samples[name]],
-            Column("Grade", lambda row: "All" if row["grade"] == ALL else row["grade"]),
+            Column(sentence(noun), lambda row: "All" if row["grade"] == ALL else row["grade"]),
             Column("Rows", "rows", "count"),
             Column("Defaults", "events", "count"),
             Column("Mean PD", "predicted", "percent"),
@@ -261,20 +342,21 @@ def present(view: View) -> Iterator[Block]:
             Column("Jeffreys p", "p_jeffreys", "p"),
             Column("Binomial p", "p_binomial", "p"),
             group=view.of_sample,
-            bulk=names != new[:1],
+            bulk=names is others,
         )
-    scales = view["rating_scale"]
+    scales = view.in_order(view["rating_scale"])
     yield table(
         "Discrimination and concentration of the rating scale.",
-        scales if scales[0]["scale"] or scales.having("initial_auc") else [],
+        scales if scale["scale"] or scales.having("initial_auc") else [],
         Column("Sample", view.of_sample),
-        Column("AUC on grades" if scales[0]["scale"] else "AUC", "auc", "f3"),
+        Column("AUC on grades", "auc", "f3", shown=scale["scale"]),
+        Column("AUC on risks", "compared_auc", "f3", shown=scale["compared_on"] == "risks"),
         Column("Initial AUC", "initial_auc", "f3"),
         Column("p of a fall", "p_auc_decline", "p"),
-        Column("Coefficient of variation", "variation", "f3"),
-        Column("Herfindahl index", "herfindahl", "f3"),
+        Column("Coefficient of variation", "variation", "m3", shown=scale["scale"]),
+        Column("Herfindahl index", "herfindahl", "m3", shown=scale["scale"]),
     )
-    for rows in view["migration"].by("sample").values():
+    for rows in view.in_order(view["migration"]).by("sample").values():
         yield _migration_table(view, rows)
 
 

@@ -19,6 +19,7 @@ from reportgen.results.rows import Rows, from_columns
 from reportgen.sections import plots
 from reportgen.sections.base import Section, scored
 from reportgen.stats.calibration import hosmer_lemeshow
+from reportgen.study.options import CROSS_VALIDATED, MAIN
 from reportgen.study.study import Evaluation, Study
 
 GroupCount = Annotated[int, Field(ge=2, le=limits.GROUPS)]
@@ -75,8 +76,9 @@ def compute(study: Study, options: HosmerLemeshowOptions, results: Results) -> N
 
 def present(view: View) -> Iterator[Block]:
     tests = view.own("hosmer_lemeshow")
-    # Out of fold the test is conservative, so the fitted rows speak where there is no other sample.
-    sample = next(iter(view.own("evaluations").where(role="new").column("sample")), tests[0]["sample"])
+    # Out of fold the test is conservative, so the fitted rows speak for it.
+    reviewed = view.leading(tests)
+    sample = MAIN if reviewed == CROSS_VALIDATED else reviewed
     own, level = tests.where(sample=sample), view.results.threshold("hosmer_lemeshow")
     declared, groups = own.where(declared=True)[0], view["hosmer_lemeshow_groups"].where(sample=sample)
     tested = own.having("p_value").ordered("p_value")

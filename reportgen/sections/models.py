@@ -102,7 +102,7 @@ def _measure(study: Study, evaluation: Evaluation, results: Results) -> None:
     model, scored = evaluation.model, evaluation.scored
     key = {**evaluation.key, "link": model.link}
     counts = {"rows": scored.total, "events": scored.total_events, "both_outcomes": scored.both_classes}
-    results.add("evaluations", **key, role=evaluation.role, **counts)
+    results.add("evaluations", **key, role=evaluation.role, **counts, few_risks=len(scored.risk) <= 10)
     repeats = [
         _metrics(each)
         for each in (study.out_of_fold[model.name][0] if evaluation.role == "out_of_fold" else [evaluation])
@@ -126,7 +126,14 @@ def _measure(study: Study, evaluation: Evaluation, results: Results) -> None:
 
 def compute(study: Study, _: None, results: Results) -> None:
     if baseline := study.baseline:
-        results.add("baseline", observations=baseline.rows, rate=baseline.event_rate, auc=baseline.auc)
+        results.add(
+            "baseline",
+            observations=baseline.rows,
+            rate=baseline.event_rate,
+            auc=baseline.auc,
+            cross_validated_auc=baseline.cross_validated_auc,
+            counts_gaps=baseline.counts_gaps,
+        )
     for model in study.variants:
         if own_link := model is study.models[model.name]:
             _describe(study, model, results)

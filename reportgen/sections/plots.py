@@ -16,6 +16,16 @@ def line(rows: Rows, x: str = "x", y: str = "y", label: str | None = None, colou
     return Line(rows.column(x), rows.column(y), label, colour, dash)
 
 
+def by_sample(view: View, table: str, samples: Sequence[str]) -> list[Line]:
+    """The primary model's curve in each sample that has one. The first is in its own colour."""
+    curves = view.own(table).by("sample")
+    return [
+        line(curves[name], label=view.sample(name), colour="ink" if place else 0, dash=place)
+        for place, name in enumerate(samples)
+        if name in curves
+    ]
+
+
 def curve(rows: Rows, label: str | None = None, colour: Colour = 0, dash: int = 0) -> list[Mark]:
     """The columns x and y as a line, inside the band from low to high."""
     return [
@@ -29,7 +39,9 @@ def points(rows: Rows, x: str, y: str, label: str | None = None, colour: Colour 
 
 
 def cloud(rows: Rows, colour: Colour = "grey") -> Cloud:
-    return Cloud(rows.column("x"), rows.column("y"), rows.column("rows"), colour)
+    return Cloud(
+        rows.column("x"), rows.column("y"), rows.column("at_least" if rows.having("at_least") else "rows"), colour
+    )
 
 
 def dots(rows: Rows, keys: Sequence[str], names: Sequence[str], axis: Axis, *guides: Guide, title: str = "") -> Panel:
@@ -46,11 +58,16 @@ def edges(rows: Rows) -> list[float]:
     return [*rows.column("from"), rows[-1]["to"]]
 
 
+def heights(bars: Rows, key: str) -> list[float]:
+    """A bar that spans several bins is as high as their mean."""
+    return [bar[key] / bar["bins"] for bar in bars]
+
+
 def by_outcome(rows: Rows, axis: Axis, title: str, colour: Colour = 0) -> Panel:
     """Two histograms, each as shares of its own outcome."""
     marks = [
-        Steps(edges(rows), rows.column("share_of_others"), "No event", "grey"),
-        Steps(edges(rows), rows.column("share_of_events"), "Event", colour, filled=False),
+        Steps(edges(rows), heights(rows, "share_of_others"), "No event", "grey"),
+        Steps(edges(rows), heights(rows, "share_of_events"), "Event", colour, filled=False),
     ]
     return Panel(marks, axis, Axis("Share of rows", "percent", (0, None)), title)
 
@@ -78,7 +95,7 @@ def calibration(view: View, sample: str, title: str, model: str = "primary") -> 
         Band(x, groups.column("chance_low"), groups.column("chance_high"), "Range of chance", "grey"),
         Guide(),
     ]
-    marks += [Steps(edges(bars), bars.column("rows"), colour="ink", rug=True)] if bars else []
+    marks += [Steps(edges(bars), heights(bars, "rows"), colour="ink", rug=True)] if bars else []
     marks += curve(smooth, "Smooth curve", colour) if smooth else []
     dots = points(groups, "predicted", "observed", "Groups of risk", "ink")
     marks.append(dots if few else replace(dots, low=None, high=None))

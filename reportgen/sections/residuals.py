@@ -17,7 +17,7 @@ from reportgen.stats.regression import Fit
 from reportgen.stats.smooth import smooth
 from reportgen.stats.tails import Z95, ratio
 from reportgen.stats.weighted import grid_counts, quantile_groups
-from reportgen.study.options import PRIMARY
+from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study
 
 _ETA = "(linear predictor)"
@@ -44,7 +44,7 @@ def _bins(fit: Fit, results: Results) -> None:
         variance=variance,
         outside=outside,
     )
-    results.extend("binned_residuals", columns)
+    results.extend("binned_residuals", columns, model=PRIMARY, sample=MAIN)
     results.check(
         "binned_residuals",
         binomial_p(len(rows), outside.sum(), 0.05),

@@ -1,159 +1,150 @@
 """The answer on one page."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reportgen.document.blocks import Block, Card, Cards, Cell, Column, Figure, Finding, Findings, Text, Verdict, table
-from reportgen.document.view import View, sentence
+from reportgen.document.charts import Guide, Panel
+from reportgen.document.view import View
 from reportgen.formats import is_absent
-from reportgen.results.criteria import bounds_text
 from reportgen.results.measures import MEASURES, by_construction
 from reportgen.results.rows import Row, Rows
-from reportgen.results.rules import SEVERITY
-from reportgen.sections import plots
+from reportgen.sections import conclusion, plots
 from reportgen.sections.base import Section
 from reportgen.study.options import MAIN, OPTIMISM_CORRECTED, PRIMARY
 
-_CRITERIA = 5
-_CALIBRATION = ("calibration_slope", "observed_expected", "hosmer_lemeshow")
+_CRITERIA, _SAMPLES = 5, 6
 _LINES, _LINE_LENGTH = {"a4": 21, "letter": 18}, 92  # what fits under the figures
+_TABLE_ROW, _CARDS_AND_FIGURE, _CARDS = 1.5, 20, 5  # in lines
 
 
-def _worst_of_each(view: View) -> Rows:
-    """One row for each criterion: its worst result, with the number that it stands for."""
-
-    def badness(row: Row) -> tuple[int, float]:
-        gaps = [abs(row["value"] - row[key]) for key in ("min", "max", "warn_min", "warn_max") if row[key] is not None]
-        return SEVERITY.index(row["status"]), min(gaps) * (1 if row["status"] == "pass" else -1)
-
-    worst = [min(rows, key=badness) | {"of": len(rows)} for rows in view["acceptance"].by("criterion").values()]
-    return Rows(sorted(worst, key=lambda row: SEVERITY.index(row["status"])))
-
-
-def verdict(view: View) -> Verdict:
-    worst, best = _worst_of_each(view), view.headline
-    sample = best["sample"] if best else MAIN
-    calibration = Rows(row for row in view.results.findings.where(model=PRIMARY) if row["rule"] in _CALIBRATION)
-    auc = view.metric("auc", sample)
-    text = view.say(
-        "verdict",
-        fit=view.own("fit").first(),
-        total=len(worst),
-        **{
-            status: [MEASURES[name].title for name in worst.where(status=status).column("metric")]
-            for status in ("fail", "warn")
-        },
-        best=best,
-        auc=auc["value"],
-        reversed=auc["high"] < 0.5 and best and best["role"] == "new",
-        calibration=calibration.where(sample=sample).column("status"),
-        elsewhere=[name for name in calibration.where(status="warn").distinct("sample") if name != sample],
-    )
-    return Verdict(view.results.verdict, text)
-
-
-def criteria(view: View) -> Iterator[Block]:
-    rows = _worst_of_each(view)
-    yield criteria_table(view, rows[:_CRITERIA], "")
+def criteria(view: View, *, plain: bool = False) -> Iterator[Block]:
+    rows = conclusion.worst_of_each(view)
+    yield conclusion.criteria_table(view, rows[:_CRITERIA], "", plain=plain)
     if len(rows) > _CRITERIA:
         yield Text(f"These are {_CRITERIA} of {len(rows)} criteria, worst first.", "pointer")
 
 
-def by_relevance(view: View) -> tuple[Rows, Rows]:
-    """Open findings, and their repeats on further samples. Those about the headline sample lead within a status."""
-    sample = (view.headline or {}).get("sample")
-    rows = [row for row in view.results.findings if row["status"] != "pass" and row["rule"] != "acceptance"]
-    rows.sort(key=lambda row: (SEVERITY.index(row["status"]), row["sample"] not in (None, sample)))
-    return Rows(rows).capped("rule", 1 if len(rows) > 7 else 2)
+def _card(view: View, metric: str, best: Row) -> Card:
+    row, about, show = view.metric(metric, best["sample"]), MEASURES[metric], view.results.formats
+    details = []
+    if not is_absent(row["low"]):
+        details.append(f"95% CI {show((row['low'], row['high']), about.style)}")
+    corrected = view.metric(metric, OPTIMISM_CORRECTED)["value"]
+    if best["role"] != "fitted":
+        details.append(view.tag(best["sample"]))
+    elif is_absent(corrected):
+        details.append("apparent")
+    else:
+        details.append(f"apparent; corrected {show(corrected, about.style)}")
+    return Card(about.title, Cell(row["value"], about.style), details)
 
 
 def _cards(view: View, best: Row) -> Cards:
-    cards, show = [], view.results.formats
-    for metric in ("auc", "calibration_slope", "observed_expected", "brier", "ici", "gini", "ks"):
-        row, about = view.metric(metric, best["sample"]), MEASURES[metric]
-        if not is_absent(row["value"]) and not by_construction(metric, best["role"]):
-            details = [f"95% CI {show((row['low'], row['high']), about.style)}"] * (not is_absent(row["low"]))
-            corrected = view.metric(metric, OPTIMISM_CORRECTED)["value"] if best["role"] == "fitted" else None
-            source = "apparent" if best["role"] == "fitted" else view.tag(best["sample"])
-            details.append(source if is_absent(corrected) else f"apparent; corrected {show(corrected, about.style)}")
-            cards.append(Card(about.title, Cell(row["value"], about.style), details))
-    return Cards(cards[:4])
+    informative = [
+        metric
+        for metric in ("auc", "calibration_slope", "observed_expected", "brier", "ici", "gini", "ks")
+        if not is_absent(view.metric(metric, best["sample"])["value"]) and not by_construction(metric, best["role"])
+    ]
+    return Cards([_card(view, metric, best) for metric in informative[:4]])
 
 
-def figure(view: View, best: Row, caption: str) -> Figure:
-    sample = best["sample"]
-    curve = view["roc_curve"].where(model=PRIMARY, sample=sample)
-    panels = [plots.roc([plots.line(curve)], "Discrimination")] * bool(curve)
+def panels(view: View, sample: str) -> list[Panel]:
+    found = []
+    if curve := view["roc_curve"].where(model=PRIMARY, sample=sample):
+        found.append(plots.roc([plots.line(curve)], "Discrimination"))
     if view["calibration_groups"].where(model=PRIMARY, sample=sample):
-        panels.append(plots.calibration(view, sample, "Calibration"))
-    return Figure(caption, panels, height=66)
+        found.append(plots.calibration(view, sample, "Calibration"))
+    return found
 
 
-def criteria_table(view: View, rows: list[Row], caption: str) -> Block:
-    return table(
-        caption,
-        rows,
-        Column(
-            "Criterion",
-            lambda row: MEASURES[row["metric"]].title + (f", {view.label(row['subject'])}" if row["subject"] else ""),
-        ),
-        Column("Model", view.of_model, shown=any(row["model"] != PRIMARY for row in rows)),
-        Column(
-            "Sample", lambda row: view.of_sample(row) + (f" (worst of {row['of']})" if row.get("of", 1) > 1 else "")
-        ),
-        Column("Value", lambda row: Cell(row["value"], row["style"])),
-        Column("Required", lambda row: sentence(bounds_text(row, view.results))),
-        Column("Result", "status", "status"),
+def _side_by_side(view: View, samples: Rows) -> Iterator[Block]:
+    def measure(metric: str, header: str) -> Column:
+        informative = not any(by_construction(metric, role) for role in samples.column("role"))
+        return replace(view.measure(metric, header, interval=True), shown=informative)
+
+    yield table(
+        "",
+        samples,
+        Column("Sample", view.of_sample),
+        Column("Rows", "rows", "count"),
+        Column("Events", "events", "count"),
+        measure("auc", "AUC"),
+        measure("observed_expected", "O/E"),
+        measure("calibration_slope", "Slope"),
+    )
+    found = []
+    if curves := plots.by_sample(view, "roc_curve", samples.column("sample")):
+        found.append(plots.roc(curves, "Discrimination"))
+    if curves := plots.by_sample(view, "calibration_curve", samples.column("sample")):
+        axes = plots.calibration_axes([value for curve in curves for value in (*curve.x, *curve.y)])
+        found.append(Panel([Guide(), *curves], *axes, "Calibration"))
+    yield Figure(
+        view.say("several_caption", roc=samples.where(both_outcomes=True), calibration=curves), found, height=58
     )
 
 
 def _open_findings(view: View, lines: float) -> Iterator[Block]:
-    """The worst findings, as many as the page has room for."""
+    """The worst findings, as many as the page has room for. So no note is shown while a warning is left out."""
     own = [
         Finding("warn", "Author's finding (high)", each.title, section="own_findings")
         for each in view.document.findings
         if each.severity == "high"
     ]
-    rows, repeats = by_relevance(view)
-    found = sorted(
-        [*own, *(view.finding(row, linked=True) for row in rows)], key=lambda finding: finding.status != "fail"
-    )
+    built_in = [view.finding(row, linked=True) for row in conclusion.open_findings(view)]
+    found = sorted([*own, *built_in], key=lambda finding: finding.status != "fail")
     shown: list[Finding] = []
     for finding in found:
         lines -= 1.4 + len(finding.title + finding.message + finding.rule) // _LINE_LENGTH
-        shown += [finding] * (lines >= 0 or (not shown and finding.status != "note"))
-    rest = [*(finding.status for finding in found[len(shown) :]), *repeats.column("status")]
-    warned = any(finding.status != "note" for finding in found)
+        if lines < 0 and (shown or finding.status == "note"):
+            break
+        shown.append(finding)
+    notes = sum(finding.status == "note" for finding in found[len(shown) :])
     yield Text("Findings", "heading")
     yield Findings(shown)
     yield Text(
         view.say(
             "rest",
-            warned=warned,
-            more=len(rest) - rest.count("note"),
-            notes=rest.count("note"),
+            warned=any(finding.status != "note" for finding in built_in),
+            more=len(found) - len(shown) - notes,
+            notes=notes,
             own=len(view.document.findings),
         )
     )
 
 
 def present(view: View) -> Iterator[Block]:
-    best, count = view.headline, len(_worst_of_each(view))
-    yield verdict(view)
+    best = view.headline
+    judged = Rows(row for row in view.in_order(view.own("evaluations")) if view.results.judges(row["sample"]))
+    several = Rows() if best else view.under_review or judged
+    outcome = view.say("criteria", **conclusion.criteria_facts(view, plain=False))
+    verdict = f"{outcome} {view.say('performance', **conclusion.performance_facts(view))}".strip()
+    yield Verdict(view.results.standing, verdict or view.say("only_describes"))
     terms = len(view["terms"].where(model=PRIMARY, used=True))
-    yield Text(view.say("about", main=view["samples"].first(sample=MAIN), best=best, terms=terms))
+    about = view.say(
+        "about", main=view["samples"].first(sample=MAIN), best=best, several=several, terms=terms, most=_SAMPLES
+    )
+    yield Text(about)
     yield from criteria(view)
+    lines: float = _LINES[view.document.paper] - max(len(verdict + about) // _LINE_LENGTH - 5, 0) * 1.3
+    if count := len(conclusion.worst_of_each(view)):
+        lines -= min(count, _CRITERIA + 1) * _TABLE_ROW + 2
     if best:
         yield _cards(view, best)
-        yield figure(view, best, view.say("caption", best=best))
-    taken = min(count, _CRITERIA + 1) * 1.5 + 2 if count else 0
-    yield from _open_findings(view, _LINES[view.document.paper] - taken + 20 * (not best))
+        yield Figure(view.say("caption", best=best), panels(view, best["sample"]), height=66)
+    elif several:
+        yield from _side_by_side(view, Rows(several[:_SAMPLES]))
+        lines += _CARDS - (len(several[:_SAMPLES]) + 1) * _TABLE_ROW
+    else:
+        lines += _CARDS_AND_FIGURE
+    yield from _open_findings(view, lines)
 
 
 def all_criteria(view: View) -> Iterator[Block]:
-    if len(rows := view["acceptance"]) > min(len(_worst_of_each(view)), _CRITERIA):
-        passed = len(rows.where(status="pass"))
-        yield Text(f"Of {len(rows)} results, {passed} meet their criterion without a warning.", "lead")
-        yield criteria_table(view, rows, "Every acceptance criterion, in each sample that it applies to.")
+    rows = view["acceptance"]
+    if len(rows) > min(len(rows.by("criterion")), _CRITERIA) or len(rows.having("reason")) > 1:
+        yield view.lead(results=len(rows), passed=len(rows.where(status="pass")))
+        yield conclusion.criteria_table(view, rows, "Every acceptance criterion, in each sample that it applies to.")
 
 
 SECTION = Section("summary", "Summary", "Summary", present)

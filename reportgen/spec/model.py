@@ -1,7 +1,7 @@
 """The shape of the whole spec, and the checks that span its parts."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field, create_model
 
@@ -12,7 +12,7 @@ from reportgen.results.criteria import Criterion
 from reportgen.results.measures import MEASURES
 from reportgen.results.rules import RULES
 from reportgen.sections.order import PROFILES, SECTIONS
-from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED, StudyOptions
+from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED, PRIMARY, StudyOptions
 
 PERIOD = r"^\d{4}([-._]?[QHWM]?\d+)*$"
 
@@ -38,8 +38,9 @@ else:
 class Spec(StudyOptions):
     title: str | None = None
     """Default: from the outcome's name."""
-    profile: Literal["standard", "credit", "clinical", "custom"] = "standard"
-    """The sections to start from."""
+    headline: str | None = None
+    """The sample under review. Default: the one that the criteria name, or else the only named sample that is judged.
+    """
     diagnostics: Diagnostics = Field(default_factory=Diagnostics)
     """For each section its options, `true` or `false`, on top of the profile."""
     acceptance: list[Criterion] = Field(default_factory=list)
@@ -66,17 +67,30 @@ class Spec(StudyOptions):
                 chosen[section.name] = section.options() if section.options else None
         return chosen
 
+    @property
+    def reference_sample(self) -> str | None:
+        """The named sample that stability is measured against."""
+        reference = getattr(self.sections().get("stability"), "reference", None)
+        return reference if reference in self.samples else None
+
+
+def _samples_of(spec: Spec, name: str, sections: dict[str, Any]) -> list[str]:
+    """The samples that a model has measures for."""
+    model, folds = spec.models[name], sections.get("cross_validation")
+    if model.is_fitted and folds and name in (folds.models or spec.models):
+        return [MAIN, *spec.samples, CROSS_VALIDATED]
+    return [MAIN, *spec.samples]
+
 
 def _criterion_problems(spec: Spec, criterion: Criterion, sections: dict[str, Any]) -> Iterator[str]:
     measure, model = MEASURES[criterion.metric], spec.models.get(criterion.model)
     if model is None:
         yield f"There is no model '{criterion.model}'. {suggest(criterion.model, spec.models)}"
         return
-    fitted, folds = model.formula and not model.coefficients, sections.get("cross_validation")
-    samples = [MAIN, *spec.samples]
-    samples += [CROSS_VALIDATED] * bool(fitted and folds and criterion.model in (folds.models or spec.models))
-    corrected = criterion.metric in ("auc", "calibration_slope", "brier") and criterion.model == "primary"
-    samples += [OPTIMISM_CORRECTED] * bool(fitted and corrected and "bootstrap" in sections)
+    samples = _samples_of(spec, criterion.model, sections)
+    corrected = criterion.metric in ("auc", "calibration_slope", "brier") and criterion.model == PRIMARY
+    if model.is_fitted and corrected and "bootstrap" in sections:
+        samples.append(OPTIMISM_CORRECTED)
     if criterion.sample not in (None, *samples):
         yield (
             f"This spec gives no {criterion.metric} for a sample '{criterion.sample}'. "
@@ -117,6 +131,7 @@ def problems(spec: Spec) -> Iterator[tuple[Key, str]]:
             for i, own in enumerate(spec.document.sections)
         ),
         (("diagnostics", "stability", "reference"), stability and stability.reference, "sample", references),
+        (("headline",), spec.headline, "sample", _samples_of(spec, PRIMARY, sections)),
     ]
     for key, name, kind, choices in named:
         if name is not None and name not in choices:

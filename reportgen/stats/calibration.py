@@ -26,9 +26,18 @@ def impossible(scored: Scored) -> float:
     return scored.outside + float(scored.events[scored.risk == 0].sum() + scored.others[scored.risk == 1].sum())
 
 
-def _uncertain(scored: Scored) -> Array | slice:
-    """Rows rightly given a risk of 0 or 1 add nothing to a likelihood."""
+def _uncertain(scored: Scored) -> slice:
+    """The risks between 0 and 1, which alone have log-odds."""
     return slice(int(scored.risk[0] == 0), len(scored.risk) - int(scored.risk[-1] == 1))
+
+
+def _certain(scored: Scored) -> Array:
+    return np.asarray((scored.risk == 0) | (scored.risk == 1))
+
+
+def certain_rows(scored: Scored) -> float:
+    """The rows with a risk of exactly 0 or 1, which the slope and the curve leave out."""
+    return float(scored.rows[_certain(scored)].sum())
 
 
 def losses(scored: Scored) -> tuple[float, float]:
@@ -55,7 +64,7 @@ def observed_expected(scored: Scored) -> Estimate:
 def _on_logits(scored: Scored) -> tuple[Array, Array, Array] | None:
     """The population's log-odds, and the event share and count of the rows seen."""
     used = _uncertain(scored)
-    if impossible(scored) or not (scored.events[used].any() and scored.others[used].any()):
+    if scored.outside or not (scored.events[used].any() and scored.others[used].any()):
         return None
     return special.logit(scored.risk[used]), scored.events[used] / scored.rows[used], scored.rows[used]
 
@@ -109,7 +118,7 @@ def calibration_curve(scored: Scored) -> Curve | None:
     """A logistic spline in the log-odds, and its mean distance from the risks: the ICI (Austin and Steyerberg 2019)."""
     if (rows := _on_logits(scored)) is None:
         return None
-    rarer = min(scored.total_events, scored.total - scored.total_events)
+    rarer = min(scored.events[_uncertain(scored)].sum(), scored.others[_uncertain(scored)].sum())
     if (found := smooth(*rows, LOGIT, 3 if rarer < 100 else 4 if rarer < 1000 else 5)) is None:
         return None
     fit, grid, curve = found
@@ -119,7 +128,10 @@ def calibration_curve(scored: Scored) -> Curve | None:
         smoothed = scored.in_population(LOGIT.risk(fit.likelihood.eta(fit.coefficients, part)))
         return float(np.abs(smoothed - risk[part]) @ counts[part])
 
-    ici = sum(over_rows(distance, len(risk))) / scored.population.total
+    # At a risk of 0 or 1 there is no curve, so the distance is to the observed rate itself.
+    people, certain = scored.population, _certain(scored)
+    at_the_ends = np.abs(people.events[certain] - people.rows[certain] * people.risk[certain]).sum()
+    ici = (sum(over_rows(distance, len(risk))) + float(at_the_ends)) / people.total
     return Curve(special.expit(grid), scored.in_population(curve), ici)
 
 

@@ -3,24 +3,32 @@
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.stats.weighted import cut_points, significant, tally
+from reportgen.stats.tails import chi_square
+from reportgen.stats.weighted import cut_points
 
 
-def decile_edges(values: Array, weights: Array) -> tuple[Array, bool]:
-    """The distinct inner deciles; or, with True, the values themselves where there are at most ten."""
-    ordered, counts = tally(significant(values), weights)
-    if len(ordered) <= 10:
-        return ordered, True
-    return np.setdiff1d(cut_points(ordered, counts, 10)[1:-1], ordered[-1:]), False
+def deciles(ordered: Array, counts: Array) -> tuple[Array, Array]:
+    """The distinct inner deciles, and the values that are several deciles, counting the minimum and the maximum."""
+    points = cut_points(ordered, counts, 10)
+    return np.unique(points[1:-1]), np.unique(points[1:][points[1:] == points[:-1]])
+
+
+def contributions(reference: Array, other: Array) -> Array:
+    """Each bin's part of the index. A bin that is empty on one side counts there as half a row, to stay finite."""
+    if not (reference.any() and other.any()):
+        return np.full(len(reference), np.nan)
+    before, after = (np.where(counts > 0, counts, 0.5) / counts.sum() for counts in (reference, other))
+    return np.where((reference > 0) | (other > 0), (after - before) * np.log(after / before), 0)
 
 
 def psi(reference: Array, other: Array) -> float:
-    """The population stability index of two sets of counts, which is also the information value of a predictor.
+    """The population stability index of two sets of counts, which is also the information value of a predictor."""
+    return float(contributions(reference, other).sum())
 
-    A bin that is empty on one side counts there as half a row, so that the index stays finite.
-    """
+
+def psi_p_value(reference: Array, other: Array) -> float:
+    """How often two samples of one population would differ as much (Yurdakul and Naranjo 2020)."""
     if not (reference.any() and other.any()):
         return np.nan
-    used = (reference > 0) | (other > 0)
-    a, b = (np.where(counts[used] > 0, counts[used], 0.5) / counts.sum() for counts in (reference, other))
-    return float((b - a) @ np.log(b / a))
+    bins = int(((reference > 0) | (other > 0)).sum())
+    return chi_square(psi(reference, other) / (1 / reference.sum() + 1 / other.sum()), bins - 1).p_value

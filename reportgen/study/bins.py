@@ -1,14 +1,18 @@
 """A variable's distribution in a reference sample, against which others are compared."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.formats import Formats
 from reportgen.frame import Column
-from reportgen.stats.stability import decile_edges
+from reportgen.stats.stability import deciles
 from reportgen.stats.weighted import significant, tally
+
+BinKind = Literal["range", "value", "new", "missing"]
+_FEW_VALUES = 10
 
 
 def _distinct(column: Column, weights: Array) -> tuple[Column, Array]:
@@ -17,48 +21,75 @@ def _distinct(column: Column, weights: Array) -> tuple[Column, Array]:
     return replace(column, values=values, undefined=None), counts
 
 
+def _texts(points: tuple[float, ...]) -> list[str]:
+    """With the fewest digits that tell the points apart."""
+    for style in ("s3", "s5", "s12"):
+        texts = [Formats()(point, "short" if point.is_integer() else style) for point in points]
+        if len(set(texts)) == len(texts):
+            break
+    return texts
+
+
 @dataclass(frozen=True)
 class Bins:
-    """Intervals between `edges`, or single `values` or `levels`. Two more bins hold other values and missing ones."""
+    """Ranges that end at `edges`, or single `values` or `levels`. Two more bins hold new values and missing ones.
+
+    An edge that is among the `peaks` is held by so many rows that it is a bin of its own.
+    """
 
     edges: tuple[float, ...] | None = None
     values: tuple[float, ...] | None = None
     levels: tuple[str, ...] | None = None
+    peaks: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, column: Column, weights: Array) -> "Bins":
         if column.kind in ("category", "logical"):
             return cls(levels=column.as_category().used_levels(weights))
-        known = ~column.missing if column.missing.any() else slice(None)  # a slice copies nothing
-        points, by_value = decile_edges(column.values[known], weights[known])
-        return cls(values=tuple(points.tolist())) if by_value else cls(edges=tuple(points.tolist()))
+        values, counts = tally(significant(column.values), weights)
+        known = np.isfinite(values)
+        if known.sum() <= _FEW_VALUES:
+            return cls(values=tuple(values[known].tolist()))
+        edges, peaks = deciles(values[known], counts[known])
+        return cls(edges=tuple(edges.tolist()), peaks=tuple(peaks.tolist()))
+
+    @property
+    def described(self) -> list[tuple[str, BinKind]]:
+        """Each bin's label and kind."""
+        if self.edges is not None:
+            own = self._ranges(self.edges)
+        else:
+            own = [(text, "value") for text in self.levels or _texts(self.values or ())]
+        return [*own, ("(new)", "new"), ("(missing)", "missing")]
+
+    def _ranges(self, edges: tuple[float, ...]) -> list[tuple[str, BinKind]]:
+        ranges: list[tuple[str, BinKind]] = []
+        below = None
+        for edge, text in zip(edges, _texts(edges), strict=True):
+            if edge in self.peaks:
+                ranges += [(f"{below} to under {text}" if below else f"Under {text}", "range"), (text, "value")]
+            else:
+                ranges.append((f"{below} to {text}" if below else f"Up to {text}", "range"))
+            below = f"Over {text}" if edge in self.peaks else text
+        return [*ranges, (f"Over {text}" if edges else "All", "range")]
 
     @property
     def labels(self) -> list[str]:
-        if self.levels is not None:
-            return [*self.levels, "Other", "Missing"]
-        points = self.values if self.edges is None else self.edges
-        for style in ("s3", "s5", "s12"):
-            texts = [Formats()(point, "short" if point.is_integer() else style) for point in points or ()]
-            if len(set(texts)) == len(texts):
-                break
-        if self.edges is not None:
-            inner = [f"{low} to {high}" for low, high in zip(texts, texts[1:], strict=False)]  # noqa: RUF007
-            texts = [f"Up to {texts[0]}", *inner, f"Over {texts[-1]}"] if texts else ["All"]
-        return [*texts, "Other", "Missing"]
+        return [label for label, _ in self.described]
 
     def index(self, column: Column) -> Array:
-        other = len(self.labels) - 2
+        new = len(self.labels) - 2
         if self.levels is not None:
             found = column.as_category().with_levels(self.levels).values
         elif column.kind == "category":
             found = np.full(len(column.values), -1)
         elif self.edges is not None:
-            found = np.searchsorted(self.edges, significant(column.values))
+            values = significant(column.values)
+            found = np.searchsorted(self.edges, values) + np.searchsorted(self.peaks, values, "right")
         else:
             values = significant(column.values)
             found = np.where(np.isin(values, self.values or ()), np.searchsorted(self.values or (), values), -1)
-        return np.where(column.missing, other + 1, np.where(found < 0, other, found))
+        return np.where(column.missing, new + 1, np.where(found < 0, new, found))
 
     def counts(self, column: Column, weights: Array) -> Array:
         column, weights = _distinct(column, weights)

@@ -1,5 +1,6 @@
 """The primary model of a study as a model.json."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +9,13 @@ from reportgen.data.options import ColumnRules
 from reportgen.formula.design import Design
 from reportgen.formula.syntax import Call, parse, show, walk
 from reportgen.stats.discrimination import auc_and_error
+from reportgen.stats.small_cells import blurred, is_small, rescaled
+from reportgen.study.bins import Distribution
 from reportgen.study.inputs import with_sources
 from reportgen.study.options import MAIN, PRIMARY
+from reportgen.study.samples import Sample
 from reportgen.study.saved import Baseline, SavedModel, SavedOutcome
-from reportgen.study.study import Study
+from reportgen.study.study import Evaluation, Study
 
 
 def formula_text(outcome: str, design: Design) -> str:
@@ -19,15 +23,31 @@ def formula_text(outcome: str, design: Design) -> str:
     return f"{outcome} ~ {' + '.join(terms) or 1}"
 
 
+def _auc(evaluations: Sequence[Evaluation]) -> float | None:
+    """The mean over the repeats of cross-validation, or of one evaluation."""
+    values = [auc_and_error(each.scored)[0] for each in evaluations if each.whole.y is not None and len(each.risks)]
+    return float(np.mean(values)) if values and np.isfinite(values).all() else None
+
+
+def _protected(found: Distribution, main: Sample, min_cell: int) -> Distribution:
+    """Neither a small bin, nor a small number of rows left out, can be had from the totals."""
+    counts = np.array(found.counts)
+    if any(is_small(step.rows, min_cell) for step in main.flow if step.reason in ("missing", "unseen")):
+        counts = rescaled(counts, main.total)
+    return replace(found, counts=tuple(blurred(counts, min_cell).tolist()))
+
+
 def _baseline(study: Study, min_cell: int) -> Baseline:
-    sample, evaluation = study.samples[MAIN], study.evaluate(study.primary, MAIN)
-    auc = auc_and_error(evaluation.scored)[0] if sample.y is not None and len(evaluation.risks) else np.nan
-    distributions = {
-        name: replace(found, counts=tuple(min_cell / 2 if 0 < count < min_cell else count for count in found.counts))
-        for name, found in study.distributions(MAIN).items()
-    }
-    rate = None if sample.y is None else float(sample.weights @ sample.y) / sample.total
-    return Baseline(rows=sample.total, event_rate=rate, auc=None if np.isnan(auc) else auc, distributions=distributions)
+    main = study.samples[MAIN]
+    repeats = study.out_of_fold[PRIMARY][0] if PRIMARY in study.out_of_fold else []
+    return Baseline(
+        rows=main.total,
+        event_rate=None if main.y is None else float(main.weights @ main.y) / main.total,
+        auc=_auc([study.evaluate(study.primary, MAIN)]),
+        cross_validated_auc=_auc(repeats),
+        counts_gaps=True,
+        distributions={name: _protected(found, main, min_cell) for name, found in study.distributions(MAIN).items()},
+    )
 
 
 def freeze(study: Study, min_cell: int = 0) -> SavedModel:

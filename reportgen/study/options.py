@@ -65,6 +65,10 @@ class ModelOptions(Options):
     def column(self) -> str | None:
         return self.score.column if self.score else self.predictions
 
+    @property
+    def is_fitted(self) -> bool:
+        return bool(self.formula and not self.coefficients)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         given = {key.rstrip("_") for key in self.model_fields_set if getattr(self, key) is not None}
@@ -116,7 +120,9 @@ class CrossValidationOptions(Options):
     folds: Annotated[int, Field(ge=2, le=limits.FOLDS)] = 10
     """Folds are stratified by outcome, and the same for every model."""
     repeats: Annotated[int, Field(ge=1, le=limits.REPEATS)] = 1
-    """Measures are averaged over the repeats. Tests and figures use the first."""
+    """Measures are averaged over the repeats, while tests and figures use the first. Default: 1 from 500 events and
+    non-events, and up to 10 in smaller samples.
+    """
     fold_column: str | None = None
     """A column that gives each row's fold."""
     models: Annotated[list[str], OneOrMore] | None = None
@@ -130,6 +136,8 @@ class CrossValidationOptions(Options):
 
 
 class StudyOptions(Options):
+    profile: Literal["standard", "credit", "clinical", "custom"] = "standard"
+    """The sections to start from."""
     seed: Annotated[int, Field(ge=0)] = 1
     """Fixes every random split."""
     data: DataOptions = Field(default_factory=DataOptions)

@@ -19,13 +19,14 @@ from reportgen.study.outcome import Coding
 from reportgen.study.predictor import incomplete
 from reportgen.study.quantile_outcome import Limit, QuantileModels
 
-Reason = Literal["source", "empty", "filter", "condition", "sample", "no_weight", "missing", "unseen"]
+Reason = Literal["source", "empty", "filter", "condition", "sample", "no_weight", "defaulted", "missing", "unseen"]
 REASONS = {
     "empty": "No value in any column that is used",
     "filter": "Outside the condition {}",
     "condition": "Unknown whether {}",
     "sample": "Set aside as the sample ‘{}’",
     "no_weight": "No or zero frequency in {}",
+    "defaulted": "Already in default, with a PD of 1",
     "missing": "Missing {}",
     "unseen": "Unknown to the model: {}",
     "analysed": "Analysed",
@@ -58,6 +59,13 @@ class Sample:
     @property
     def total(self) -> float:
         return float(self.weights.sum())
+
+    @property
+    def rarer_outcome(self) -> float:
+        """The number of events or of non-events, whichever is smaller."""
+        assert self.y is not None
+        events = float(self.weights @ self.y)
+        return min(events, self.total - events)
 
     def take(self, rows: Array) -> "Sample":
         if rows.dtype == bool and rows.all():
@@ -94,7 +102,10 @@ class Sample:
 
 
 class Samples:
-    """Builds the samples in the documented order: filter, conditions, gaps, then random fractions."""
+    """Builds the samples in the documented order: filter, conditions, gaps, then random fractions.
+
+    `populations` holds each sample's rows before any left for a gap or an unseen level.
+    """
 
     def __init__(self, inputs: Inputs) -> None:
         self.inputs, self.options = inputs, inputs.options
@@ -118,6 +129,7 @@ class Samples:
             rest, left = rest.drop(np.isnan(test)[left], "condition", str(named[name].where)), left & ~np.isnan(test)
         found |= {name: self._with_outcome(self._filtered(name)) for name in named if named[name].has_source}
         found = {name: self._complete(sample) for name, sample in {MAIN: rest, **found}.items()}
+        self.populations = {name: sample.eligible or sample for name, sample in found.items()}
         found |= self._fractions(found[MAIN])
         found = self._made_outcome(found)
         self.by_name = {name: self._inflated(found[name], found) for name in [MAIN, *named]}
@@ -174,11 +186,20 @@ class Samples:
             self.coding = self.coding or Coding.learn(name, column, event)
             return replace(sample, y=self.coding.apply(name, column))
 
+    def already_in_default(self, sample: Sample) -> Array:
+        """In a bank's data, a given PD of exactly 1 records a default and predicts nothing."""
+        name = self.options.model.predictions
+        if self.options.profile != "credit" or not name or sample.frame[name].kind != "number":
+            return np.zeros(sample.frame.size, dtype=bool)
+        return np.asarray(sample.frame[name].values == 1)
+
     def _complete(self, sample: Sample) -> Sample:
         inputs, data = self.inputs, self.options.data
         key = ("data",) if sample.name == MAIN else ("samples", sample.name)
         if sample.y is not None and np.isnan(sample.y).all():
             sample = replace(sample, y=None)
+        if not data.keep_defaulted:
+            sample = sample.drop(self.already_in_default(sample), "defaulted")
         eligible = sample.require_rows(key)
         lost: dict[str, Array] = {} if sample.y is None else {show(inputs.outcome, str): np.isnan(sample.y)}
         if self._measured(sample):
@@ -225,12 +246,26 @@ class Samples:
             held = splits.holdout(strata, main.weights, main.clusters, fraction / left, rng)
             part = replace(main, weights=held, eligible=None).take(held > 0).start(name, "")
             found[name] = part.require_rows(("samples", name))
+            self._split_population(name, main, held, fraction / left)
             rest = main.weights - held
             main = (
                 replace(main.counted(held, "sample", name), weights=rest).take(rest > 0).require_rows(("samples", name))
             )
             left -= fraction
         return {**found, MAIN: main}
+
+    def _split_population(self, name: str, main: Sample, held: Array, fraction: float) -> None:
+        """A random sample also gets its share of the rows with gaps, or it would seem to have none."""
+        whole = self.populations[MAIN]
+        numbers = whole.frame.row_number(np.arange(whole.frame.size))
+        analysed = np.searchsorted(numbers, main.frame.row_number(np.arange(main.frame.size)))
+        lost = whole.weights.copy()
+        lost[analysed] = 0
+        rng = splits.generator(self.options.seed, f"gaps of {name}")
+        own = rng.binomial(lost.astype(np.int64), fraction).astype(float)
+        own[analysed] = held
+        for part, weights in ((name, own), (MAIN, whole.weights - own)):
+            self.populations[part] = replace(whole, name=part, weights=weights).take(weights > 0)
 
     def _made_outcome(self, found: dict[str, Sample]) -> dict[str, Sample]:
         self._learn_limit(found[MAIN])

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field, PrivateAttr, ValidationError
 
 from reportgen.data.options import ColumnRules
 from reportgen.errors import RefusedError
@@ -19,7 +19,7 @@ from reportgen.study.outcome import Coding
 from reportgen.study.predictor import Predictor
 from reportgen.study.quantile_outcome import Limit
 
-FORMAT = 1
+FORMAT = 2
 
 
 class SavedOutcome(Options):
@@ -34,11 +34,20 @@ class Baseline(Options):
     rows: float
     event_rate: float | None
     auc: float | None
+    cross_validated_auc: float | None = None
+    counts_gaps: bool = False  # format 1 counted only the rows that the model could score
     distributions: dict[str, Distribution]
+
+    @property
+    def fairest_auc(self) -> tuple[float, str | None]:
+        """The AUC that later rows can be held to, and how it was measured."""
+        if self.cross_validated_auc is not None:
+            return self.cross_validated_auc, "cross_validated"
+        return (np.nan, None) if self.auc is None else (self.auc, "apparent")
 
 
 class SavedModel(Options):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     status: str = "ok"
     formula: str | None = None
     link: LinkName | None = None
@@ -51,6 +60,7 @@ class SavedModel(Options):
     labels: dict[str, str] = Field(default_factory=dict)
     outcome: SavedOutcome
     baseline: Baseline | None = None
+    _as_read: Any = PrivateAttr(None)
 
     def predictor(self) -> Predictor:
         assert self.design is not None
@@ -59,7 +69,9 @@ class SavedModel(Options):
         return Predictor(self.design, LINKS[self.link], values, self.imputed, self.odds_factor)
 
     def to_json(self) -> str:
-        return json.dumps(self.model_dump(mode="json"), indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+        """A file that was read keeps its own format, and so its checksum."""
+        content = self._as_read or self.model_dump(mode="json")
+        return json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
 
 
 def read(path: Path) -> SavedModel:
@@ -70,6 +82,7 @@ def read(path: Path) -> SavedModel:
                 f"{path.name} has format {version}, from a later reportgen. Upgrade reportgen to read it."
             )
         saved = SavedModel.model_validate(content)
+        saved._as_read = content
         if saved.design is None or saved.link is None:
             raise RefusedError(
                 f"{path.name} holds no coefficients: its run had given risks or points, or a failed fit."

@@ -1,7 +1,9 @@
 """One spec's samples, models and risks. Each is computed when first asked for, and once."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -72,6 +74,16 @@ class Evaluation:
         return replace(self, whole=self.whole.take(rows), all_risks=self.all_risks[rows])
 
 
+def _reveals(sample: Sample, min_cell: int) -> bool:
+    """Whether a model of these rows would itself give away a count that must be withheld."""
+    return sample.total < min_cell or (sample.y is not None and 0 < sample.rarer_outcome < min_cell)
+
+
+def _steady_repeats(main: Sample) -> int:
+    """From seed to seed, one round of folds moves the AUC by about 1/events. Repeats bring that towards 0.002."""
+    return min(math.ceil((500 / main.rarer_outcome) ** 2), 10)
+
+
 class Study:
     def __init__(
         self,
@@ -84,23 +96,19 @@ class Study:
         self.inputs, self.options, self.workers = inputs, inputs.options, workers or Workers()
         self.built = Samples(inputs)
         self.main = self.built.by_name[MAIN]
-        self.min_cell = min_cell
-        if self.reveals(self.main):
+        if _reveals(self.main, min_cell):
             problem = "The main sample has so few events or non-events that any report would reveal their number."
             raise RefusedError(problem, ("document", "min_cell"))
         self.prepared = {name: models.prepare(name, inputs, self.main) for name in self.options.models}
         fitting = [name for name, model in self.prepared.items() if not isinstance(model, Model)]
         self.cross_validated = [name for name in fitting if folds and name in (folds.models or fitting)]
-        with at("diagnostics", "cross_validation"):
-            self.folds: list[Folds] = (
-                resampling.assign_folds(self.main, folds, self.options.seed) if folds and self.cross_validated else []
-            )
+        self.folds: list[Folds] = []
+        if folds and self.cross_validated:
+            if "repeats" not in folds.model_fields_set:
+                folds = folds.model_copy(update={"repeats": _steady_repeats(self.main)})
+            with at("diagnostics", "cross_validation"):
+                self.folds = resampling.assign_folds(self.main, folds, self.options.seed)
         self._evaluations: dict[tuple[str, str | None, str], Evaluation] = {}
-
-    def reveals(self, sample: Sample) -> bool:
-        """Whether a sample's curves and measures would give away a count that must be withheld."""
-        events = 0 if sample.y is None or not self.min_cell else sample.weights @ sample.y
-        return any(0 < count < self.min_cell for count in (events, sample.total - events))
 
     @cached_property
     def variants(self) -> list[Model]:
@@ -189,20 +197,27 @@ class Study:
         """On every sample with outcomes, cross-validation included. Default: the primary model."""
         found = []
         for model in of or [self.primary]:
-            names = [name for name, sample in self.samples.items() if sample.y is not None and not self.reveals(sample)]
+            names = [name for name, sample in self.samples.items() if sample.y is not None]
             names[1:1] = [CROSS_VALIDATED] * (model.name in self.out_of_fold and model is self.models[model.name])
             found += [evaluation for name in names if len((evaluation := self.evaluate(model, name)).risks)]
         return found
 
-    def monitored(self, sample: str) -> dict[str, Column]:
-        """The primary model's risk and predictors, as stability compares them."""
-        frame, risks = self.samples[sample].frame, self.evaluate(self.primary, sample).all_risks
-        score = self.primary.options.score
-        return {RISK: Column(frame[score.column].values if score else risks), **frame.only(self.primary.inputs)}
+    def monitored(self, sample: str) -> Iterator[tuple[str, Column, Array]]:
+        """The primary model's risk and predictors as stability compares them, each with its weights.
+
+        Predictors include the rows that the model could not score, because a shift often shows in just those.
+        """
+        analysed, population = self.samples[sample], self.built.populations[sample]
+        if score := self.primary.options.score:
+            yield RISK, Column(analysed.frame[score.column].values), analysed.weights
+        else:
+            yield RISK, Column(self.evaluate(self.primary, sample).all_risks), analysed.weights
+        for name in self.primary.inputs:
+            yield name, population.frame[name], population.weights
 
     def distributions(self, sample: str) -> dict[str, Distribution]:
-        weights = self.samples[sample].weights
-        columns = self.monitored(sample)
-        return dict(
-            zip(columns, each(partial(Distribution.of, weights=weights), columns.values(), len(weights)), strict=True)
-        )
+        def distribution(variable: tuple[str, Column, Array]) -> tuple[str, Distribution]:
+            name, column, weights = variable
+            return name, Distribution.of(column, weights)
+
+        return dict(each(distribution, self.monitored(sample), self.samples[sample].frame.size))

@@ -1,0 +1,100 @@
+"""The table `acceptance` and its findings. They are written after withholding, so they show only what is left."""
+
+from collections.abc import Sequence
+
+from reportgen.formats import MINUS, Formats, is_absent
+from reportgen.results.criteria import BOUNDS, Criterion
+from reportgen.results.measures import MEASURES
+from reportgen.results.results import Results, where, which
+from reportgen.results.rows import Row
+from reportgen.results.verdict import Judgement
+
+WHOLE = {"(risk)": "the risk", "(all)": "all grades"}
+
+
+def bounds_text(row: Row, show: Formats) -> str:
+    def stated(*pairs: tuple[str, str]) -> list[str]:
+        return [f"{words} {show(row[key], 'short')}" for key, words in pairs if row[key] is not None]
+
+    parts = [" and ".join(stated(("min", "at least"), ("max", "at most")))]
+    if warnings := stated(("warn_min", "below"), ("warn_max", "above")):
+        parts.append(f"warning {' or '.join(warnings)}")
+    return "; ".join(filter(None, parts))
+
+
+def _printed_fairly(criterion: Criterion, value: float, text: str) -> bool:
+    """Whether the value, as printed, stands on the right side of its bounds."""
+    printed = float(text.lstrip("<>").replace(MINUS, "-").replace(",", ""))
+    bounds = [getattr(criterion, key) for key in BOUNDS]
+    if text[0] in "<>":
+        return not any(bound is not None and min(value, printed) <= bound < max(value, printed) for bound in bounds)
+    return criterion.status(printed) == criterion.status(value) and (printed not in bounds or printed == value)
+
+
+def _style(judgement: Judgement, show: Formats) -> str:
+    usual, value = MEASURES[judgement.criterion.metric].style, judgement.value
+    if is_absent(value):
+        return usual
+    styles = (usual, "m4" if value >= 0 else "f4", "s3", "s6", "s12")
+    return next((style for style in styles if _printed_fairly(judgement.criterion, value, show(value, style))), usual)
+
+
+def _detail(judgement: Judgement, results: Results) -> str | None:
+    pick, key = judgement.pick, MEASURES[judgement.criterion.metric].picked_by
+    if pick is None:
+        return None
+    if key == "g":
+        return f"G = {pick}"
+    if key == "grade" and pick not in WHOLE:
+        return f"{'grade' if results['rating_scale'].where(scale=True) else 'group'} {pick}"
+    return WHOLE.get(str(pick), str(pick))
+
+
+def _message(row: Row, results: Results) -> str:
+    name = MEASURES[row["metric"]].title
+    if row["subject"]:
+        name += f" ({row['subject']})"
+    if row["model"] != "primary":
+        name += f" of {which(row['model'])}"
+    place = where(row["sample"])
+    required = f"(criterion on {row['metric']}: {bounds_text(row, results.formats)})"
+    if row["reason"]:
+        return f"{name} is not assessed {place}, because {row['reason']} {required}."
+    value = "withheld" if is_absent(row["value"]) else results.formats(row["value"], row["style"])
+    return f"{name} is {value} {place} {required}."
+
+
+def add_acceptance(judgements: Sequence[Judgement], results: Results) -> None:
+    for judgement in judgements:
+        criterion = judgement.criterion
+        key = {"model": criterion.model, "sample": judgement.sample}
+        row = results.add(
+            "acceptance",
+            criterion=judgement.number,
+            metric=criterion.metric,
+            **key,
+            subject=_detail(judgement, results),
+            value=judgement.value,
+            style=_style(judgement, results.formats),
+            status=judgement.status,
+            reason=judgement.reason,
+            **{bound: getattr(criterion, bound) for bound in BOUNDS},
+        )
+        if is_absent(row["value"]) and not judgement.reason:
+            row["withheld"] = True
+        subject = " ".join(filter(None, [criterion.metric, row["subject"]]))
+        repeats = len(results["acceptance"].where(metric=criterion.metric, subject=row["subject"], **key))
+        bounds = [row[bound] for bound in BOUNDS if row[bound] is not None]
+        results.findings.append(
+            {
+                "rule": "acceptance",
+                "status": judgement.status,
+                **key,
+                "subject": subject if repeats == 1 else f"{subject} ({repeats})",
+                "value": row["value"],
+                "threshold": min(bounds, key=lambda bound: abs(bound - row["value"])),
+                "section": "summary",
+                "message": _message(row, results),
+            }
+            | ({"withheld": True} if row.get("withheld") else {})
+        )

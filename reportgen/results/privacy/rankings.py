@@ -1,0 +1,119 @@
+"""Small counts along a model's ranking of the rows. Groups, thresholds and curves each cut it in their own places."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from reportgen.formats import is_absent
+from reportgen.results.measures import own_link
+from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts, remove
+from reportgen.results.results import Results
+from reportgen.results.rows import Row, Rows
+from reportgen.stats.small_cells import Cut, Ledger, to_hide
+
+_GROUPS = ("calibration_groups", "hosmer_lemeshow_groups", "lift", "binned_residuals")
+_THRESHOLDS = ("classification", "net_benefit")
+_HISTOGRAMS = ("risk_histogram", "log_odds_histogram")
+_CURVES = ("roc_curve", "cap_curve", "decision_curve")
+RANKED_TABLES = (*_GROUPS, *_THRESHOLDS, *_HISTOGRAMS, *_CURVES)
+
+
+def _counts(row: Row) -> Cut:
+    return round(row["events"]), round(row["rows"] - row["events"])
+
+
+def _cuts(riskiest_first: Sequence[Row]) -> list[Cut]:
+    """Before the first group, and after each."""
+    return list(
+        itertools.accumulate(map(_counts, riskiest_first), lambda a, b: (a[0] + b[0], a[1] + b[1]), initial=(0, 0))
+    )
+
+
+def _hide_groups(riskiest_first: Sequence[Row], ledger: Ledger) -> None:
+    allowed = [ledger.allows(cut) for cut in _cuts(riskiest_first)]
+    for row, ends in zip(riskiest_first, itertools.pairwise(allowed), strict=True):
+        if not all(ends):
+            hide_all(row)
+
+
+def _hide_named_grades(riskiest_first: Sequence[Row], ledger: Ledger, least: int) -> None:
+    """As the levels of any column are hidden. Then no other table may cut between the hidden ones."""
+    cuts = _cuts(riskiest_first)
+    hidden = to_hide(outcome_counts(riskiest_first[::-1]), least)[::-1].nonzero()[0].tolist()
+    if hidden:
+        ledger.close(cuts[hidden[0]], cuts[hidden[-1] + 1])
+    for cut in cuts:
+        ledger.allows(cut)
+    for index in hidden:
+        hide_all(riskiest_first[index])
+
+
+def _hide_grades(results: Results, key: Row, ledger: Ledger, least: int) -> None:
+    scale = results["rating_scale"].first(**key)
+    grades = [row for row in results["grades"].where(**key) if row["grade"] != "(all)"][::-1]
+    if scale is None:
+        return
+    if outcome_counts(grades)[0].min() < least:
+        hide(scale, "variation", "herfindahl")
+    if scale["source"] == "column":
+        _hide_named_grades(grades, ledger, least)
+    else:
+        _hide_groups(grades, ledger)
+
+
+def _merge_bars(bars: Rows, ledger: Ledger) -> None:
+    """Neighbours are joined until the bar may be shown. `bins` says how many it now spans."""
+    joined = None
+    for bar, cut in zip(bars[::-1], _cuts(bars[::-1])[1:], strict=True):
+        if joined is not None:
+            for key in ("rows", "events", "share_of_events", "share_of_others", "bins"):
+                bar[key] += joined[key]
+            bar["to"] = joined["to"]
+            hide_all(joined)
+        joined = None if ledger.allows(cut) else bar
+
+
+def _curve_cuts(results: Results, key: Row, whole: Cut) -> Iterator[tuple[Row, Cut]]:
+    events, others = whole
+    for point in results["roc_curve"].where(**key):
+        yield point, (round(point["y"] * events), round(point["x"] * others))
+    for point in results["cap_curve"].where(**key):
+        rate = results["samples"].where(sample=key["sample"])[0]["population_rate"]
+        share_of_others = (point["x"] - rate * point["y"]) / (1 - rate)
+        yield point, (round(point["y"] * events), round(share_of_others * others))
+    for point in results["decision_curve"].where(**key):
+        yield point, _counts(point)
+
+
+def _hide_ranking(results: Results, evaluation: Row, least: int) -> None:
+    """The tables that matter most to a reader come first, and so lose least."""
+    key = {"model": evaluation["model"], "sample": evaluation["sample"]}
+    ledger = Ledger(_counts(evaluation), least)
+    _hide_grades(results, key, ledger, least)
+    _hide_groups(results["calibration_groups"].where(**key)[::-1], ledger)
+    for table in _THRESHOLDS:
+        for row in results[table].where(**key):
+            if not ledger.allows(_counts(row)):
+                hide_all(row)
+    _hide_groups(results["hosmer_lemeshow_groups"].where(**key)[::-1], ledger)
+    _hide_groups(results["lift"].where(**key), ledger)
+    _hide_groups(results["binned_residuals"].where(**key)[::-1], ledger)
+    for table in _HISTOGRAMS:
+        _merge_bars(results[table].where(**key), ledger)
+    for point, cut in _curve_cuts(results, key, _counts(evaluation)):
+        if not ledger.allows(cut):
+            hide_all(point)
+    groups = results["calibration_groups"].where(**key)
+    if groups.where(withheld=True):
+        for row in results["hosmer_lemeshow"].where(**key):
+            hide(row, "largest_gap")
+        if evaluation["few_risks"]:  # the smooth curve then passes through each observed rate
+            remove(results, "calibration_curve", **key)
+
+
+def hide_cuts(results: Results, least: int) -> None:
+    for model in results["models"].column("model"):
+        for evaluation in own_link(results, "evaluations", model):
+            if not is_absent(evaluation["rows"]):
+                _hide_ranking(results, evaluation, least)
+    for table in (*_HISTOGRAMS, *_CURVES):
+        remove(results, table, withheld=True)

@@ -1,0 +1,74 @@
+"""Which samples are judged, and which one is under review."""
+
+from collections.abc import Sequence
+
+from reportgen.formats import is_absent
+from reportgen.results.measures import own_link
+from reportgen.results.results import Results
+from reportgen.results.rows import Rows
+from reportgen.results.rules import RULES
+from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED
+
+TOO_FEW_EVENTS = 20  # under this, a sample cannot earn a pass
+_INDEPENDENT_FIRST = ("new", "out_of_fold", "fitted")
+_DESCRIBING_SECTIONS = ("data", "models", "stability")
+
+
+def _judged_by_default(evaluations: Rows, reference: str | None) -> list[str]:
+    """The most independent samples first. The fitted rows are judged only where there are no others."""
+    ranked = sorted(evaluations, key=lambda row: _INDEPENDENT_FIRST.index(row["role"]))
+    unseen = [row["sample"] for row in ranked if row["role"] != "fitted" and row["sample"] != reference]
+    return unseen or [MAIN]
+
+
+def _under_review(stated: str | None, named_by_criteria: Sequence[str], judged: list[str]) -> list[str]:
+    if stated:
+        return [stated]
+    if len(named_by_criteria) == 1:
+        return list(named_by_criteria)
+    return [name for name in judged if name not in (MAIN, CROSS_VALIDATED)] or judged[:1]
+
+
+def settle(results: Results, stated: str | None, reference: str | None, criteria: Sequence[str | None]) -> None:
+    """Set the headline, and add the table `review`, whose order is that in which sections speak of the samples.
+
+    `criteria` holds each criterion's sample. `reference` is the named sample that stability is measured against.
+    """
+    evaluations = own_link(results, "evaluations")
+    named_by_criteria = [name for name in dict.fromkeys(criteria) if name and name != OPTIMISM_CORRECTED]
+    judged = _judged_by_default(evaluations, reference)
+    under_review = _under_review(stated, named_by_criteria, judged)
+    results.headline = under_review[0] if len(under_review) == 1 else None
+    others = [*evaluations.column("sample"), *results["samples"].column("sample")]
+    for name in dict.fromkeys([*under_review, *judged, *others]):
+        results.add(
+            "review",
+            sample=name,
+            under_review=name in under_review,
+            judged=name in under_review or name in judged,
+            reference=name == reference,
+            too_few=False,
+        )
+        if results.judges(name) or name in named_by_criteria:
+            _count_events(name, results)
+
+
+def _count_events(sample: str, results: Results) -> None:
+    counts = own_link(results, "evaluations").first(sample=sample)
+    if counts is None or is_absent(counts["events"]):
+        return
+    events = counts["events"]
+    rarer = min(events, counts["rows"] - events)
+    results["review"].where(sample=sample)[0]["too_few"] = rarer < TOO_FEW_EVENTS
+    counted = results.formats.counted(rarer, "event" if rarer == events else "non-event")
+    results.check("few_events", rarer, sample=sample, counted=counted, rests_on=[counts])
+
+
+def only_describe_the_reference(results: Results) -> None:
+    """Take out what the built-in rules say against the model in a sample that is there only for comparison."""
+    described = results["review"].where(reference=True, judged=False).column("sample")
+    results.findings = Rows(
+        finding
+        for finding in results.findings
+        if finding["sample"] not in described or RULES[finding["rule"]].section in _DESCRIBING_SECTIONS
+    )

@@ -1,0 +1,138 @@
+"""Hold the results against the criteria. This reads the full numbers, before any is withheld."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from reportgen.errors import RefusedError, at, suggest
+from reportgen.formats import is_absent
+from reportgen.results.criteria import Criterion
+from reportgen.results.findings import FindingRow
+from reportgen.results.measures import MEASURES, by_construction, measured, own_link
+from reportgen.results.results import Results
+from reportgen.results.rows import Row, Rows
+from reportgen.results.rules import RULES, SEVERITY, Status
+from reportgen.results.unassessed import why_unassessed
+from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """`source` is the table row that holds the value. `reason` says why there is no value, where there is none."""
+
+    number: int
+    criterion: Criterion
+    sample: str
+    source: Row
+    status: Status
+    reason: str | None
+
+    @property
+    def value(self) -> float:
+        return float(self.source.get(MEASURES[self.criterion.metric].column, math.nan))
+
+    @property
+    def pick(self) -> str | int | None:
+        """The variable, grade or G."""
+        return self.source.get(MEASURES[self.criterion.metric].picked_by or "")
+
+
+def _default_samples(criterion: Criterion, results: Results) -> list[str]:
+    """A sample without a value stays in: what cannot be computed does not pass."""
+    evaluated = own_link(results, "evaluations", criterion.model).column("sample")
+    skipped = results["review"].where(reference=True, judged=False).column("sample")
+    if results["models"].where(model=criterion.model, kind="fitted"):
+        skipped.append(MAIN)
+    if CROSS_VALIDATED not in evaluated:
+        skipped.append(CROSS_VALIDATED)
+    return [name for name in results["samples"].column("sample") if name not in skipped] or [MAIN]
+
+
+def _samples(criterion: Criterion, results: Results) -> list[str]:
+    if criterion.sample:
+        samples = [criterion.sample]
+    elif criterion.metric == "psi":
+        samples = results["stability"].distinct("sample")
+    else:
+        samples = _default_samples(criterion, results)
+    roles = {row["sample"]: row["role"] for row in own_link(results, "evaluations", criterion.model)}
+    if informative := [name for name in samples if not by_construction(criterion.metric, roles.get(name))]:
+        return informative
+    if results.unusable_fit or results["sections"].where(status="failed"):
+        return samples or [MAIN]  # the spec is not to blame
+    reason = "on fitted rows it is true by construction" if samples else "there is no sample to compare"
+    raise RefusedError(f"The criterion on {criterion.metric} could never be judged: {reason}. Add one under samples.")
+
+
+def _sources(criterion: Criterion, results: Results, sample: str) -> Rows:
+    """The rows to judge, or one without a value."""
+    key = MEASURES[criterion.metric].picked_by
+    rows = measured(results, criterion.metric, criterion.model)
+    if criterion.metric == "psi" and rows and not rows.where(sample=sample):
+        raise RefusedError(f"No PSI is computed for '{sample}': it is the reference, or no sample of its own.")
+    pick = key and getattr(criterion, key)
+    if not key or pick is None:
+        return rows.where(sample=sample, **({"declared": True} if key == "g" else {})) or Rows([{}])
+    choices = rows.distinct(key) + (results["scale"].column("grade") if key == "grade" else [])
+    if choices and pick not in choices:
+        raise RefusedError(f"There is no {key} '{pick}'. {suggest(str(pick), map(str, choices))}")
+    return rows.where(sample=sample, **{key: pick}) or Rows([{key: pick}])
+
+
+def _judgements(number: int, criterion: Criterion, results: Results) -> Iterator[Judgement]:
+    for sample in _samples(criterion, results):
+        for source in _sources(criterion, results, sample):
+            value = source.get(MEASURES[criterion.metric].column)
+            if value is None or is_absent(value):
+                reason = why_unassessed(criterion, sample, results)
+                yield Judgement(number, criterion, sample, source, "fail", reason)
+            else:
+                yield Judgement(number, criterion, sample, source, criterion.status(value), None)
+
+
+def _answers(judgement: Judgement, finding: Row) -> bool:
+    """Whether the author's criterion settles the question that a built-in rule asks."""
+    criterion, rule = judgement.criterion, RULES[finding["rule"]]
+    same_thing = (
+        criterion.metric in rule.criteria
+        and judgement.sample == finding["sample"]
+        and criterion.model == (finding["model"] or "primary")
+        and finding["subject"] in (None, judgement.pick)
+    )
+    if not same_thing:
+        return False
+    too_low = rule.breach == "below" or (rule.breach == "away from 1" and finding["value"] < 1)
+    bounds = (criterion.min, criterion.warn_min) if too_low else (criterion.max, criterion.warn_max)
+    return any(bound is not None for bound in bounds)
+
+
+def _defer_to_the_author(judgements: Sequence[Judgement], results: Results) -> None:
+    for finding in results.findings:
+        if isinstance(finding, FindingRow) and finding["status"] != "pass":
+            statuses = {each.status for each in judgements if _answers(each, finding)}
+            if statuses == {"pass"}:
+                finding.soften("That meets the author's criterion.")
+
+
+def too_few_to_pass(results: Results, judged_samples: Sequence[str]) -> Rows:
+    """The samples that the verdict rests on, and that have too few events to earn a pass."""
+    relied_on = {MAIN if name == OPTIMISM_CORRECTED else name for name in judged_samples}
+    return Rows(
+        row for row in results["review"].where(too_few=True) if row["under_review"] or row["sample"] in relied_on
+    )
+
+
+def judge(criteria: Sequence[Criterion], results: Results) -> list[Judgement]:
+    """Set the verdict."""
+    judgements: list[Judgement] = []
+    for index, criterion in enumerate(criteria):
+        with at("acceptance", index):
+            judgements += _judgements(index + 1, criterion, results)
+    _defer_to_the_author(judgements, results)
+    statuses = [each.status for each in judgements]
+    if judgements and too_few_to_pass(results, [each.sample for each in judgements]):
+        statuses.append("warn")
+    if results.unusable_fit:
+        statuses.append("fail")
+    results.verdict = min(statuses, key=SEVERITY.index) if statuses else "no_criteria"
+    return judgements

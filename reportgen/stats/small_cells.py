@@ -1,0 +1,88 @@
+"""Which counts to hide, so that no small one can be had by subtracting the others from their total."""
+
+import bisect
+
+import numpy as np
+
+from reportgen.arrays import Array
+
+Cut = tuple[int, int]  # the events and non-events at or above some risk
+
+
+def is_small(count: float, least: int) -> bool:
+    return 0 < count < least
+
+
+def to_hide(counts: Array, least: int) -> Array:
+    """Each row of `counts` holds cells that add up to a known total: first the people, then any parts of them.
+
+    The first cells that are hidden depend on the people alone, so every table of one variable hides the same ones.
+    """
+    people = counts[0]
+    small = (counts > 0) & (counts < least)
+    hidden: Array = small[0].copy()
+
+    def hide_one_more(candidates: Array) -> bool:
+        if not (free := np.flatnonzero(candidates & ~hidden)).size:
+            return False
+        hidden[free[np.argmin(people[free])]] = True
+        return True
+
+    if hidden.any():
+        hide_one_more(people > 0)
+    hidden |= small.any(axis=0)
+    if hidden.sum() == 1:
+        hide_one_more(people > 0)
+    for _ in range(len(people)):
+        short = [part for part in counts if is_small(part[hidden].sum(), least)]
+        if not any(hide_one_more(part > 0) for part in short):
+            break
+    return hidden
+
+
+def rescaled(counts: Array, total: float) -> Array:
+    """Whole counts in the same proportions, which no longer tell how many rows there were."""
+    scaled: Array = np.maximum(np.rint(counts * total / counts.sum()), counts > 0)
+    return scaled
+
+
+def blurred(counts: Array, least: int) -> Array:
+    """Counts with the same total, in which the hidden cells tell only their sum."""
+    hidden = to_hide(counts[None], least)
+    small = hidden & (counts < least)
+    if not small.any():
+        return counts
+    pooled = counts[hidden].sum()
+    result = counts.astype(float)
+    result[small] = min(least / 2, pooled / hidden.sum())
+    result[hidden & ~small] = pooled - result[small].sum()
+    return result if (hidden & ~small).any() else np.where(small, pooled / small.sum(), result)
+
+
+class Ledger:
+    """The places at which one ranking has been cut in public. No two have a small count between them.
+
+    Tables that cut it at different risks could otherwise be subtracted from each other.
+    """
+
+    def __init__(self, whole: Cut, least: int) -> None:
+        self._cuts = [(0, 0), whole]
+        self._least = least
+        self._closed = (0, 0)
+
+    def close(self, start: Cut, end: Cut) -> None:
+        """Allow no cut between two."""
+        self._closed = (sum(start), sum(end))
+
+    def allows(self, cut: Cut) -> bool:
+        """Whether a cut may be made public. If so, it now counts as public."""
+        if cut in self._cuts:
+            return True
+        if self._closed[0] < sum(cut) < self._closed[1]:
+            return False
+        place = bisect.bisect(self._cuts, sum(cut), key=sum)
+        for events, others in self._cuts[max(place - 1, 0) : place + 1]:
+            if is_small(abs(cut[0] - events), self._least) or is_small(abs(cut[1] - others), self._least):
+                return False
+        self._cuts.insert(place, cut)
+        return True
