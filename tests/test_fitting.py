@@ -151,6 +151,11 @@ def test_selection_among_no_terms_leaves_the_event_rate(direction):
     assert not report.crashed
 
 
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_selection_that_leaves_not_even_an_intercept_is_refused(direction):
+    assert "leaves nothing to estimate" in refusal(None, "y ~ 0 + noise", {"select": direction})
+
+
 def with_lone_levels(count):
     frame = people(200)
     frame.loc[4 : 3 + count, "plan"] = [f"Rare{i}" for i in range(count)]

@@ -19,7 +19,8 @@ from reportgen.stats.scored import Scored
 from tests.awkward import KINDS, awkward, census, grouped
 from tests.support import estimates, one, run
 
-HARD = [65, 71, 97, 110, 179, 322]  # a risk at 1, a heavy tail, log-odds past 700, one light row among heavy ones
+# Seeds that give a risk at 1, a heavy tail, log-odds past 700, a light row among heavy ones, a skewed profile.
+HARD = [65, 71, 97, 110, 179, 322, 436]
 SEEDS = [*range(int(os.environ.get("FITS", 5))), *HARD]
 DISTRIBUTIONS = {
     "logit": stats.logistic,

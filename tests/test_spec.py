@@ -1,13 +1,16 @@
 """The spec, its language and its limits."""
 
 import json
+import re
 import resource
 from pathlib import Path
 
 import jsonschema
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy import special
 
 from reportgen import RefusedError
 from reportgen.formula.syntax import parse, show
@@ -178,26 +181,158 @@ EXPRESSIONS = st.recursive(
 )
 
 
+def spelt(template, operation):
+    """Combines (text, values) pairs into another."""
+    return lambda *parts: (template.format(*(text for text, _ in parts)), operation(*(values for _, values in parts)))
+
+
+def one_of(operations, *operands):
+    return st.one_of([st.builds(spelt(*operation), *operands) for operation in operations.items()])
+
+
+UNARY = {
+    "(-{})": np.negative,
+    "abs({})": np.abs,
+    "floor({})": np.floor,
+    "(-{}^2)": lambda x: -(x**2),
+    "sqrt(abs({}))": lambda x: np.sqrt(abs(x)),
+    "log(1 + abs({}), 2)": lambda x: np.log(1 + abs(x)) / np.log(2),
+    "({} %% 3)": lambda x: x % 3,
+}
+BINARY = {
+    "({} + {})": np.add,
+    "({} - {} - 1)": lambda x, y: x - y - 1,
+    "({} + {} * 2)": lambda x, y: x + y * 2,
+    "({} / 4 * {})": lambda x, y: x / 4 * y,
+    "pmin({}, {})": np.minimum,
+    'ifelse(plan == "Plus", {}, {})': lambda x, y: np.where(SMALL.plan == "Plus", x, y),
+}
+CONDITIONS = {
+    "{} < {}": np.less,
+    "!{} >= {}": np.less,
+    "{} > 1 | {} > 2 & smoker == 1": lambda x, y: (x > 1) | ((y > 2) & (SMALL.smoker == 1)),
+    '{} != {} & area %in% c("east", "west")': lambda x, y: (x != y) & SMALL.area.isin(["east", "west"]),
+}
+NUMBERS = st.recursive(
+    st.sampled_from(
+        [(name, SMALL[name].to_numpy(float)) for name in ("age", "dose", "visits")]
+        + [(text, np.full(len(SMALL), value)) for text, value in (("2", 2.0), (".5", 0.5), ("1e1", 10.0))]
+    ),
+    lambda inner: one_of(UNARY, inner) | one_of(BINARY, inner, inner),
+    max_leaves=4,
+)
+
+
+@given(NUMBERS)
+def test_arithmetic_on_numbers_is_accepted_with_its_value(expression):
+    text, values = expression
+    scale = 1 / (1 + np.abs(values).max())
+    for term, data in ((f"I({text})", {}), ("made", {"derive": {"made": text}})):
+        coefficients = {"(Intercept)": 0, show(parse(term)): scale}
+        report = run(SMALL, f"y ~ {term}", {"coefficients": coefficients}, data)
+        assert special.logit(report.risks().to_numpy()) == pytest.approx(scale * values, abs=1e-9)
+
+
+@given(one_of(CONDITIONS, NUMBERS, NUMBERS))
+def test_a_condition_keeps_its_rows_and_is_refused_only_if_it_keeps_none(condition):
+    text, holds = condition
+    spec = {"formula": "y ~ age", "model": {"coefficients": {"(Intercept)": 0, "age": 0.01}}, "data": {"filter": text}}
+    if holds.any():
+        assert list(run(SMALL, **spec).risks().index) == list(np.flatnonzero(holds))
+    else:
+        assert "No rows are left" in refusal(SMALL, **spec)
+
+
+# Each refusal that an arbitrary expression may get, and what the expression must hold to deserve it.
+TEXT = r'plan|"|factor|cut|relevel'
+CALL = r"[a-zI]\("
+PARTIAL = r"log|sqrt|exp|cut|scale|factor|ns\(|bs\(|poly"  # functions that can leave a row without a value
+DESERVED = {
+    r"the power must be": r"\^",
+    r"is not a term|Both sides of": r'[0-9"]|TRUE|NA|Inf|offset|[-.]',
+    r"The dot stands for|no column '\.'|The dot brings in": r"(?<!\w)\.",
+    r"written as a random effect": r"\|",
+    r"a list of values can stand only": r"c\(|:",
+    r"wrong number of arguments|the argument '\w+' is missing": CALL,
+    r"must be a fixed value|must be a short range": rf"%in%|{CALL}",
+    r"'[\w.]+' must (each )?be|labels are needed|give at least two breaks|reference level with ref": CALL,
+    r"is categorical \(such as|cannot be compared with a number|There is no level": TEXT,
+    r"is not a date|A date can be compared only|dates are cut by": r"year|as\.Date",
+    r"gives several columns|distinct values|knots": r"poly|ns\(|bs\(",
+    r"infinite or undefined|has no rows with a value|does not vary": rf"NA|Inf|/|%%|\^|{PARTIAL}",
+    r"leaves nothing to estimate": r"0|-",
+}
+ABOUT_THE_FILTER = r"must be true or false for each row|No rows are left|needs events and non-events"
+
+
 @given(EXPRESSIONS)
-def test_any_expression_gives_a_model_or_a_refusal(text):
+def test_any_expression_gives_a_model_or_a_refusal_that_it_deserves(text):
     assert parse(show(parse(text))) == parse(text)
-    for spec in (
-        {"formula": f"y ~ {text}"},
-        {"formula": "y ~ made", "data": {"derive": {"made": text}}},
-        {"formula": FORMULA, "data": {"filter": text}},
+    allowed = [problem for problem, cause in DESERVED.items() if re.search(cause, text)]
+    for spec, also_allowed in (
+        ({"formula": f"y ~ {text}"}, []),
+        ({"formula": "y ~ made", "data": {"derive": {"made": text}}}, ["No rows are left"] if "NA" in text else []),
+        ({"formula": FORMULA, "data": {"filter": text}}, [ABOUT_THE_FILTER]),
     ):
         try:
-            assert run(SMALL, **spec, diagnostics={"effects": True}).results["fit"]
-        except RefusedError:
+            report = run(SMALL, **spec, diagnostics={"effects": True})
+        except RefusedError as error:
+            problem = str(error)
+        else:
+            assert one(report, "fit")["status"] in ("ok", "separated")
             continue
+        assert any(re.search(pattern, problem) for pattern in allowed + also_allowed), problem
+
+
+# Tokens by their part in the grammar: name, value, binary operator, sign, negation, punctuation, and not R at all.
+TOKENS = {
+    "n": ["a", "é.1"],
+    "v": ["1", ".5", "'a b'", '"\\""', "`a + b`"],
+    "o": ["*", "/", "^", ":", "%in%", "&", "||", "~", "<="],
+    "s": ["+", "-"],
+    "!": ["!"],
+    "(": ["("],
+    ")": [")"],
+    ",": [","],
+    "?": ["$", "[", "\\", ";"],
+}
+PHRASES = st.lists(st.sampled_from(["n", "v", "ov", "sn", "o!v", "o(nsv)", "sn(v,n)", *TOKENS]), max_size=4)
+
+
+def is_grammatical(shape):
+    flat = r"[s!]*[vn](?:[os][s!]*[vn])*"
+    innermost = rf"n\((?:{flat}(?:,{flat})*)?\)|(?<!n)\({flat}\)"
+    while re.search(innermost, shape):
+        shape = re.sub(innermost, "v", shape)
+    return bool(re.fullmatch(flat, shape))
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(["n", "v", "(v)", ""]), PHRASES, st.data())
+def test_text_is_parsed_exactly_where_it_is_grammatical(start, phrases, data):
+    shape = start + "".join(phrases)
+    tokens = [data.draw(st.sampled_from(TOKENS[part])) for part in shape]
+    assume(tokens.count("<=") < 2)  # comparisons cannot be chained
+    text = " ".join(tokens)
+    if is_grammatical(shape):
+        expected = "".join(tokens).replace("||", "|").replace("'", '"').replace(".5", "0.5")
+        assert show(parse(text)).replace(" ", "") == expected.replace(" ", "")
+    else:
+        with pytest.raises(RefusedError, match=r"Cannot read .* at character \d+: (expected|'.' is not understood)"):
+            parse(text)
 
 
 @given(st.text("ab.1 ()`'\"\\~+-*/^:%in,=<!&|é", max_size=25))
-def test_any_text_parses_or_is_refused(text):
+def test_any_text_survives_printing_or_is_refused_at_a_character_in_it(text):
     try:
-        assert show(parse(text))
-    except RefusedError:
+        tree = parse(text)
+    except RefusedError as error:
+        problem = str(error)
+    else:
+        assert parse(show(tree)) == tree
         return
+    place = re.search(r"at character (\d+): (expected|'.' is not understood|comparisons cannot be chained)", problem)
+    assert 1 <= int(place[1]) <= len(text) + 1
 
 
 LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(

@@ -6,7 +6,7 @@ import pytest
 
 from reportgen.stats import penalised, splits
 from reportgen.study.procedure import Procedure
-from tests.support import metric, one, people, run
+from tests.support import metric, one, people, refusal, run
 
 CLUSTERED = {"cluster": "family"}
 SIZE = 6
@@ -104,6 +104,15 @@ def test_copies_of_a_cluster_share_a_fold_for_lambda(lambda_folds):
     for folds in lambda_folds:
         assert all(map(whole, folds))
         assert ((folds > 0).sum(axis=0) == 1).all()
+
+
+def test_one_cluster_cannot_choose_lambda():
+    frame, model = people(100), {"penalty": "lasso"}
+    assert "from one cluster" in refusal(frame.assign(family=1), "y ~ age", model, CLUSTERED)
+    report = run(
+        frame.assign(family=frame.smoker), "y ~ age", model, CLUSTERED, diagnostics={"bootstrap": {"resamples": 10}}
+    )
+    assert np.isfinite(metric(report, "brier", "optimism_corrected"))  # from the resamples that hold both clusters
 
 
 def test_copies_of_a_person_share_a_fold_for_lambda_although_another_row_is_weighted(lambda_folds):

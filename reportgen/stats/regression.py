@@ -176,16 +176,24 @@ class Fit:
         # Secant steps on the root of the rise in deviance, which is nearly linear in the distance.
         before, root_before, distance = np.zeros(len(side)), np.zeros(len(side)), np.full(len(side), Z95)
         base = solve_many(self.likelihood, self.kept[None], self.start)[0].deviance
+        inside, outside = np.zeros(len(side)), np.full(len(side), np.inf)  # distances on either side of the limit
         open_ = np.arange(len(side))
-        for _ in range(30):
+        for _ in range(40):
             fixed = unit[open_] * (self.coefficients[column] + side * distance)[open_, None]
             fits = solve_many(self.likelihood, self.kept & ~unit[open_], self.start, fixed=fixed)
             root = np.sqrt(np.maximum([fit.deviance - base for fit in fits], 0))
             with np.errstate(divide="ignore", invalid="ignore"):
                 step = (Z95 - root) * (distance - before)[open_] / (root - root_before[open_])
-            before[open_], root_before[open_] = distance[open_], root
-            distance[open_] += np.clip(step, -distance[open_] / 2, 3 * distance[open_])
-            open_ = open_[np.abs(step) > 1e-7]
+            here = distance[open_]
+            before[open_], root_before[open_] = here, root
+            inside[open_] = np.where(root < Z95, here, inside[open_])
+            outside[open_] = np.where(root > Z95, here, outside[open_])
+            # On a very skewed profile the secant can leave those bounds. The gap is then halved instead.
+            guess = here + np.clip(step, -here / 2, 3 * here)
+            trusted = (inside[open_] <= guess) & (guess <= outside[open_])
+            halfway = np.minimum((inside[open_] + outside[open_]) / 2, 4 * here)
+            distance[open_] = np.where(trusted, guess, halfway)
+            open_ = open_[~np.isfinite(root) | (np.abs(distance[open_] - here) > 1e-7)]
             if not len(open_):
                 break
         distance[open_] = np.nan

@@ -31,6 +31,10 @@ from reportgen.study.samples import Sample
 _LAMBDA_FOLDS = 10
 
 
+class TooFewFoldsError(RefusedError):
+    """The rows to learn from cannot be split. In a fold or a resample, that one refit fails."""
+
+
 @dataclass(frozen=True)
 class Prepared:
     design: Design
@@ -133,6 +137,8 @@ class Procedure:
         else:
             dealt = splits.stratified_folds(self.y, weights, self.clusters, _LAMBDA_FOLDS, rng)
             folds = dealt.each_held_out(len(weights))
+        if len(folds) < 2:
+            raise TooFewFoldsError("Cross-validation cannot choose lambda from one cluster. Give lambda as a number.")
         return [self.merge(fold) for fold in folds]
 
     def estimate(
@@ -212,6 +218,11 @@ class Procedure:
         if self.options.select:
             columns, solution = self.columns(estimated.terms), fit.solution
             design = design.only(estimated.terms)
+            if design.width == 0:
+                raise RefusedError(
+                    "Selection keeps no term, and the formula has no intercept, which leaves nothing to estimate. "
+                    "Allow an intercept, or name a term in keep."
+                )
             solution = replace(solution, coefficients=solution.coefficients[columns], kept=solution.kept[columns])
             fit = Fit(replace(fit.likelihood, x=fit.likelihood.x[columns]), solution)
         imputed = {name: value for name, value in estimated.prepared.imputed.items() if name in design.inputs}

@@ -15,7 +15,7 @@ from reportgen.stats.splits import Folds
 from reportgen.study.models import Fitted
 from reportgen.study.options import CrossValidationOptions
 from reportgen.study.parallel import Workers
-from reportgen.study.procedure import Procedure
+from reportgen.study.procedure import Procedure, TooFewFoldsError
 from reportgen.study.samples import Sample
 
 OPTIMISM_METRICS = ("auc", "calibration_slope", "brier")
@@ -55,14 +55,21 @@ def assign_folds(main: Sample, options: CrossValidationOptions, seed: int) -> li
     return [Folds(rows, column.values, main.weights)]
 
 
+def _failed(n_values: int) -> Refit:
+    return Refit(np.full(n_values, np.nan), "failed", 0, frozenset())
+
+
 def _fold(procedure: Procedure, repeats: list[Folds], task: tuple[int, int]) -> Refit:
     repeat, fold = task
     folds = repeats[repeat]
     held_out = folds.held_out(fold, len(procedure.y))
     training, rows = procedure.weights - held_out, folds.row[folds.fold == fold]
     if not training.any():
-        return Refit(np.full(len(rows), np.nan), "failed", 0, frozenset())
-    estimated = procedure.estimate(training, (0, repeat, fold))
+        return _failed(len(rows))
+    try:
+        estimated = procedure.estimate(training, (0, repeat, fold))
+    except TooFewFoldsError:
+        return _failed(len(rows))
     risks = (
         procedure.risks(estimated, rows) if np.isfinite(estimated.fit.solution.deviance) else np.full(len(rows), np.nan)
     )
@@ -101,7 +108,10 @@ def _resample(procedure: Procedure, index: int) -> Refit:
     weights = splits.resample(
         procedure.weights, procedure.clusters, splits.generator(procedure.seed, "bootstrap", index)
     )
-    estimated = procedure.estimate(weights, (1, index), resampled=True)
+    try:
+        estimated = procedure.estimate(weights, (1, index), resampled=True)
+    except TooFewFoldsError:
+        return _failed(len(OPTIMISM_METRICS))
     fit, optimism = estimated.fit, np.full(len(OPTIMISM_METRICS), np.nan)
     if fit.status != "failed":
         risks = procedure.risks(estimated)
