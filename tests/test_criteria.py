@@ -51,7 +51,10 @@ def test_what_cannot_be_computed_does_not_pass():
     frame = people().assign(y=lambda f: f.y * (f.area != "north"))
     report = run(frame, acceptance=[{"metric": "auc", "min": 0, "sample": "north"}], **HELD)
     assert report.verdict == "fail"
-    assert "is not assessed in the north sample, because all rows there have the same outcome" in report.findings[0]["message"]
+    assert (
+        "is not assessed in the north sample, because all rows there have the same outcome"
+        in report.findings[0]["message"]
+    )
 
 
 @pytest.mark.parametrize(

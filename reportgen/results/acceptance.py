@@ -61,7 +61,8 @@ def _message(row: Row, results: Results) -> str:
     if row["reason"]:
         return f"{name} is not assessed {place}, because {row['reason']} {required}."
     value = "withheld" if is_absent(row["value"]) else results.formats(row["value"], row["style"])
-    return f"{name} is {value} {place} {required}."
+    doubt = ", on too few events for a pass" if row["too_few"] else ""
+    return f"{name} is {value} {place}{doubt} {required}."
 
 
 def add_acceptance(judgements: Sequence[Judgement], results: Results) -> None:
@@ -78,6 +79,7 @@ def add_acceptance(judgements: Sequence[Judgement], results: Results) -> None:
             style=_style(judgement, results.formats),
             status=judgement.status,
             reason=judgement.reason,
+            too_few=judgement.too_few,
             **{bound: getattr(criterion, bound) for bound in BOUNDS},
         )
         if is_absent(row["value"]) and not judgement.reason:

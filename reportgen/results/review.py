@@ -36,6 +36,7 @@ def settle(results: Results, stated: str | None, reference: str | None, criteria
     """
     evaluations = own_link(results, "evaluations")
     named_by_criteria = [name for name in dict.fromkeys(criteria) if name and name != OPTIMISM_CORRECTED]
+    counted = {MAIN if name == OPTIMISM_CORRECTED else name for name in criteria}
     judged = _judged_by_default(evaluations, reference)
     under_review = _under_review(stated, named_by_criteria, judged)
     results.headline = under_review[0] if len(under_review) == 1 else None
@@ -49,7 +50,7 @@ def settle(results: Results, stated: str | None, reference: str | None, criteria
             reference=name == reference,
             too_few=False,
         )
-        if results.judges(name) or name in named_by_criteria:
+        if results.judges(name) or name in counted:
             _count_events(name, results)
 
 

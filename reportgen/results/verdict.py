@@ -18,14 +18,18 @@ from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED
 
 @dataclass(frozen=True)
 class Judgement:
-    """`source` is the table row that holds the value. `reason` says why there is no value, where there is none."""
+    """`source` is the table row that holds the value. `reason` says why there is no value, where there is none.
+
+    `too_few` marks a criterion that is met, but on too few events for a pass.
+    """
 
     number: int
     criterion: Criterion
     sample: str
     source: Row
     status: Status
-    reason: str | None
+    reason: str | None = None
+    too_few: bool = False
 
     @property
     def value(self) -> float:
@@ -79,6 +83,11 @@ def _sources(criterion: Criterion, results: Results, sample: str) -> Rows:
     return rows.where(sample=sample, **{key: pick}) or Rows([{key: pick}])
 
 
+def _has_too_few(sample: str, results: Results) -> bool:
+    counted_in = MAIN if sample == OPTIMISM_CORRECTED else sample
+    return bool(results["review"].where(sample=counted_in, too_few=True))
+
+
 def _judgements(number: int, criterion: Criterion, results: Results) -> Iterator[Judgement]:
     for sample in _samples(criterion, results):
         for source in _sources(criterion, results, sample):
@@ -86,8 +95,10 @@ def _judgements(number: int, criterion: Criterion, results: Results) -> Iterator
             if value is None or is_absent(value):
                 reason = why_unassessed(criterion, sample, results)
                 yield Judgement(number, criterion, sample, source, "fail", reason)
+            elif criterion.status(value) == "pass" and criterion.metric != "psi" and _has_too_few(sample, results):
+                yield Judgement(number, criterion, sample, source, "warn", too_few=True)
             else:
-                yield Judgement(number, criterion, sample, source, criterion.status(value), None)
+                yield Judgement(number, criterion, sample, source, criterion.status(value))
 
 
 def _answers(judgement: Judgement, finding: Row) -> bool:
@@ -109,17 +120,9 @@ def _answers(judgement: Judgement, finding: Row) -> bool:
 def _defer_to_the_author(judgements: Sequence[Judgement], results: Results) -> None:
     for finding in results.findings:
         if isinstance(finding, FindingRow) and finding["status"] != "pass":
-            statuses = {each.status for each in judgements if _answers(each, finding)}
+            statuses = {"pass" if each.too_few else each.status for each in judgements if _answers(each, finding)}
             if statuses == {"pass"}:
                 finding.soften("That meets the author's criterion.")
-
-
-def too_few_to_pass(results: Results, judged_samples: Sequence[str]) -> Rows:
-    """The samples that the verdict rests on, and that have too few events to earn a pass."""
-    relied_on = {MAIN if name == OPTIMISM_CORRECTED else name for name in judged_samples}
-    return Rows(
-        row for row in results["review"].where(too_few=True) if row["under_review"] or row["sample"] in relied_on
-    )
 
 
 def judge(criteria: Sequence[Criterion], results: Results) -> list[Judgement]:
@@ -130,7 +133,7 @@ def judge(criteria: Sequence[Criterion], results: Results) -> list[Judgement]:
             judgements += _judgements(index + 1, criterion, results)
     _defer_to_the_author(judgements, results)
     statuses = [each.status for each in judgements]
-    if judgements and too_few_to_pass(results, [each.sample for each in judgements]):
+    if judgements and results["review"].where(under_review=True, too_few=True):
         statuses.append("warn")
     if results.unusable_fit:
         statuses.append("fail")

@@ -11,7 +11,6 @@ from reportgen.results.measures import MEASURES
 from reportgen.results.results import not_assessed
 from reportgen.results.rows import Row, Rows
 from reportgen.results.rules import RULES
-from reportgen.results.verdict import too_few_to_pass
 from reportgen.study.options import PRIMARY
 
 _WORST_FIRST = ("fail", "not_assessed", "warn", "pass")
@@ -26,10 +25,10 @@ def _result(row: Row) -> str:
 def worst_of_each(view: View) -> Rows:
     """One row for each criterion: its worst result, with the number of results that it stands for."""
 
-    def badness(row: Row) -> tuple[int, float]:
+    def badness(row: Row) -> tuple[int, bool, float]:
         nearest = min(abs(row["value"] - row[key]) for key in BOUNDS if row[key] is not None)
         margin = 0 if is_absent(nearest) else nearest
-        return _WORST_FIRST.index(_result(row)), margin if row["status"] == "pass" else -margin
+        return _WORST_FIRST.index(_result(row)), row["too_few"], margin if row["status"] == "pass" else -margin
 
     worst = [min(rows, key=badness) | {"of": len(rows)} for rows in view["acceptance"].by("criterion").values()]
     return Rows(row | {"result": _result(row)} for row in sorted(worst, key=lambda row: badness(row)[0]))
@@ -41,8 +40,9 @@ def measure_name(metric: str, *, plain: bool) -> str:
 
 def criteria_facts(view: View, *, plain: bool) -> dict[str, Any]:
     worst = worst_of_each(view)
+    thin = view["review"].where(under_review=True, too_few=True)
     names = {
-        result: [measure_name(metric, plain=plain) for metric in worst.where(result=result).column("metric")]
+        result: [measure_name(row["metric"], plain=plain) for row in worst.where(result=result, too_few=False)]
         for result in _WORST_FIRST
     }
     return {
@@ -51,7 +51,7 @@ def criteria_facts(view: View, *, plain: bool) -> dict[str, Any]:
         "unassessed": names["not_assessed"],
         "warned": names["warn"],
         "reasons": worst.where(result="not_assessed"),
-        "too_few": too_few_to_pass(view.results, view["acceptance"].column("sample")).column("sample"),
+        "too_few": Rows([*thin, *view["acceptance"].where(too_few=True)]).distinct("sample"),
     }
 
 

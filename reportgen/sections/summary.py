@@ -1,7 +1,6 @@
 """The answer on one page."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from reportgen.document.blocks import Block, Card, Cards, Cell, Column, Figure, Finding, Findings, Text, Verdict, table
 from reportgen.document.charts import Guide, Panel
@@ -60,8 +59,11 @@ def panels(view: View, sample: str) -> list[Panel]:
 
 def _side_by_side(view: View, samples: Rows) -> Iterator[Block]:
     def measure(metric: str, header: str) -> Column:
-        informative = not any(by_construction(metric, role) for role in samples.column("role"))
-        return replace(view.measure(metric, header, interval=True), shown=informative)
+        def estimate(row: Row) -> tuple[float, ...] | None:
+            found = view.metric(metric, row["sample"])
+            return None if by_construction(metric, row["role"]) else (found["value"], found["low"], found["high"])
+
+        return Column(f"{header} (95% CI)", estimate, MEASURES[metric].style)
 
     yield table(
         "",
@@ -116,7 +118,7 @@ def _open_findings(view: View, lines: float) -> Iterator[Block]:
 def present(view: View) -> Iterator[Block]:
     best = view.headline
     judged = Rows(row for row in view.in_order(view.own("evaluations")) if view.results.judges(row["sample"]))
-    several = Rows() if best else view.under_review or judged
+    several = Rows() if best else judged
     outcome = view.say("criteria", **conclusion.criteria_facts(view, plain=False))
     verdict = f"{outcome} {view.say('performance', **conclusion.performance_facts(view))}".strip()
     yield Verdict(view.results.standing, verdict or view.say("only_describes"))
