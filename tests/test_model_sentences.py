@@ -63,6 +63,15 @@ def test_effects_name_the_widest_curve_or_say_that_all_are_flat():
     assert "The risk varies with noise" in lead("effects", None, "y ~ noise + age", options={"variables": "noise"})
 
 
+def test_effects_use_the_recorded_values_of_a_column_with_gaps():
+    frame = people().assign(dose=lambda f: f.dose.where(f.noise < 0))
+    report, page = read("effects", frame, "y ~ age * ifelse(is.na(dose), 0, dose)")
+    assert float(one(report, "typical", variable="dose")["level"]) == frame.dose.quantile(0.5, interpolation="lower")
+    stated = report.results["effect_curves"].where(variable="age").distinct("at")
+    assert list(map(float, stated)) == pytest.approx(frame.dose.quantile([0.25, 0.75]).tolist())
+    assert "nan" not in page["effects"].text
+
+
 # Sample size
 
 

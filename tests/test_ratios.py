@@ -120,6 +120,18 @@ def test_a_number_that_is_mostly_zero_is_compared_over_a_wider_range():
     assert float(row["level"]) == frame.arrears.quantile(0.95, interpolation="lower")
 
 
+@pytest.mark.parametrize(
+    ("formula", "impute"), [("y ~ age + is.na(age)", {"age": 0}), ("y ~ ifelse(is.na(age), 0, age) + is.na(age)", {})]
+)
+def test_a_missing_value_is_compared_with_a_typical_one_and_not_with_zero(formula, impute):
+    report = run(people().assign(age=lambda f: f.age.where(f.noise < 1)), formula, data={"impute": impute})
+    _, slope, if_missing = estimates(report).values()
+    row = one(report, "ratios", level="(missing)")
+    assert 45 < float(row["against"]) < 55
+    assert row["estimate"] == pytest.approx(if_missing - slope * float(row["against"]))
+    assert not report.results["coefficients"].having("ratio")
+
+
 def test_weights_give_the_ratios_of_the_repeated_rows():
     frame = people().assign(count=lambda f: 1 + 3 * (f.age > 60))
     weighted = run(frame, "y ~ age * smoker", data={"weights": "count"}).results["ratios"]

@@ -12,6 +12,7 @@ from reportgen.document.charts import Axis, Mark, Panel, Points
 from reportgen.document.view import View
 from reportgen.errors import RefusedError, at, suggest
 from reportgen.formula.categories import spell
+from reportgen.formula.imputed import MISSING_LEVEL
 from reportgen.frame import Frame
 from reportgen.options import OneOrMore, Options, Scalar, Share
 from reportgen.results.results import Results
@@ -47,19 +48,22 @@ class EffectOptions(Options):
 
 def _text(frame: Frame, name: str, value: float) -> str:
     column = frame[name]
+    if np.isnan(value) or (column.kind == "category" and value < 0):
+        return MISSING_LEVEL
     return column.value_labels.get(value) or column.text(float(f"{value:.4g}") if value % 1 else value)
 
 
 def _commonest(effects: Effects, name: str, values: np.ndarray, most: int) -> np.ndarray:
     """The reference, and the commonest of the others."""
-    counts = np.bincount(np.searchsorted(values, effects.frame[name].values), effects.weights)
+    held, weights = effects.recorded(name)
+    counts = np.bincount(np.searchsorted(values, held), weights)
     return np.take(values, np.sort(np.append(0, 1 + np.argsort(-counts[1:], kind="stable")[: most - 1])))
 
 
 def _grid(effects: Effects, name: str) -> np.ndarray:
     if (values := effects.values_of(name)) is not None:
         return _commonest(effects, name, values, _LEVELS)
-    low, high = quantiles(effects.frame[name].values, effects.weights, [0.01, 0.99])
+    low, high = quantiles(*effects.recorded(name), [0.01, 0.99])
     return np.linspace(float(low), float(high), 40)
 
 
@@ -69,7 +73,7 @@ def _curve(effects: Effects, base: Frame, name: str, x: np.ndarray) -> list[Row]
     if partner := effects.partner(name):
         few = effects.values_of(partner)
         chosen = (
-            np.unique(quantiles(frame[partner].values, effects.weights, [0.25, 0.75]))
+            np.unique(quantiles(*effects.recorded(partner), [0.25, 0.75]))
             if few is None
             else _commonest(effects, partner, few, 3)
         )
@@ -88,7 +92,7 @@ def _curve(effects: Effects, base: Frame, name: str, x: np.ndarray) -> list[Row]
 def _averages(effects: Effects, name: str) -> Iterator[Row]:
     frame, values = effects.frame, effects.values_of(name)
     if values is None:
-        step = natural_step(frame[name].values, effects.weights)
+        step = natural_step(*effects.recorded(name))
         estimate, derivative = effects.average_slope(name, step)
         yield {"level": None, "against": None, "per": step, "derivative": derivative, **asdict(estimate)}
         return

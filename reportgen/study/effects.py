@@ -11,7 +11,7 @@ from reportgen.frame import Frame
 from reportgen.stats.tails import Z95, Estimate
 from reportgen.stats.weighted import mean_and_sd, tally
 from reportgen.study.predictor import Predictor
-from reportgen.study.profiles import varied
+from reportgen.study.profiles import recorded, varied
 
 
 def linear_predictor(predictor: Predictor, frame: Frame) -> tuple[Array, Array]:
@@ -42,10 +42,13 @@ class Effects:
                 uses.setdefault(name, []).append(text)
         return uses
 
+    def recorded(self, name: str) -> tuple[Array, Array]:
+        return recorded(self.frame[name], self.weights)
+
     def values_of(self, name: str) -> Array | None:
         """The values of a predictor that takes only a few, reference first; None for a continuous one."""
         column = self.frame[name]
-        values = tally(column.values, self.weights)[0]
+        values = tally(*self.recorded(name))[0]
         coded = any(calls(parse(text), "factor", "as.factor", "relevel") for text in self._uses.get(name, ()))
         return values if column.kind == "category" or coded or len(values) <= 2 else None
 
@@ -126,7 +129,7 @@ class Effects:
     def average_slope(self, name: str, step: float) -> tuple[Estimate, bool]:
         """The mean derivative times `step`, and True; or, where the risk is not smooth, the change over one step."""
         values = self.frame[name].values
-        small = 1e-5 * mean_and_sd(values, self.weights)[1]
+        small = 1e-5 * mean_and_sd(*self.recorded(name))[1]
         smooth = not any(self.predictor.design.variables[text].levels for text in self._uses.get(name, ()))
         if (
             smooth

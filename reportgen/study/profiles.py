@@ -12,11 +12,19 @@ from reportgen.options import Scalar
 from reportgen.stats.weighted import mean_and_sd, tally
 
 
+def recorded(column: Column, weights: Array) -> tuple[Array, Array]:
+    """The values and weights without the gaps that a formula may provide for. A column of only gaps stays whole."""
+    gaps = column.missing
+    if gaps.all() or not gaps.any():
+        return column.values, weights
+    return column.values[~gaps], weights[~gaps]
+
+
 def typical(frame: Frame, weights: Array) -> Frame:
     """One row: each number at its lower median, which is a value that occurs, and each category at its commonest."""
     row = {}
     for name, column in frame.items():
-        values, counts = tally(column.values, weights)
+        values, counts = tally(*recorded(column, weights))
         middle = (
             np.argmax(counts) if column.kind == "category" else np.searchsorted(np.cumsum(counts), counts.sum() / 2)
         )

@@ -18,7 +18,7 @@ from reportgen.stats.weighted import systematic
 from reportgen.study import stated_values
 from reportgen.study.effects import linear_predictor
 from reportgen.study.models import Fitted
-from reportgen.study.predictor import Predictor
+from reportgen.study.predictor import Predictor, fill
 from reportgen.study.stated_values import Kind, StatedValues
 from reportgen.study.structure import Structure
 
@@ -131,19 +131,25 @@ class Ratios:
         ready = frozenset(each for each in rows if self._is_ready(each) and self._stated[each][0] == each)
         part = _Part(False, own.terms, self.structure.offsets(text), own.variables, own.state, ready)
         coefficients = self.predictor.coefficients[self.structure.columns(text)]
+        gaps = {name: value for name, value in self.predictor.imputed.items() if name not in ready}
+        frame = fill(Frame(columns, len(rows[text])), gaps, remember=own.sees_imputed_gaps)
         with np.errstate(invalid="ignore"):
-            return linear_predictor(
-                replace(self.predictor, design=part, coefficients=coefficients), Frame(columns, len(rows[text]))
-            )
+            return linear_predictor(replace(self.predictor, design=part, coefficients=coefficients), frame)
 
     def comparisons(self, text: str) -> Iterator[Comparison]:
         """Those that the model can estimate, and that it does not fix at no difference."""
         stated, partners = self._stated[text][1], self.structure.partners(text)
-        if len(stated.values) < 2 or not all(len(self._stated[each][1].values) for each in partners):
+        if not all(len(self._stated[each][1].values) for each in [text, *partners]):
             return
-        values = stated.few if partners else stated.values
-        if stated.kind != "level":
-            values = stated.values[[0, -1]]
+        if stated.kind == "level":
+            yield from self._against_first(text, "level", stated.few if partners else stated.values)
+        else:
+            yield from self._against_first(text, stated.kind, stated.values[[0, -1]])
+        if stated.column.kind != "category" and self.structure.marks_gaps(text):
+            yield from self._against_first(text, "level", np.array([stated.typical, np.nan]))
+
+    def _against_first(self, text: str, kind: Kind, values: Array) -> Iterator[Comparison]:
+        stated, partners = self._stated[text][1], self.structure.partners(text)
         settings = self._settings(partners)
         rows = {text: np.repeat(values, len(settings))}
         for other in partners:
@@ -159,7 +165,7 @@ class Ratios:
             used, multiples = columns[change != 0], change[change != 0]
             if len(used) and self._is_estimable(text, used, multiples):
                 yield Comparison(
-                    stated.kind,
+                    kind,
                     stated.text(rows[text][row]),
                     stated.text(values[0]),
                     self._in_words(settings[reference]),

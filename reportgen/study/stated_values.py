@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.formula.imputed import MISSING_LEVEL
 from reportgen.frame import Column
 from reportgen.stats.weighted import significant, tally
 
@@ -37,6 +38,8 @@ class StatedValues:
         return replace(self.column, values=values.astype(self.column.values.dtype))
 
     def text(self, value: float) -> str:
+        if np.isnan(value):
+            return MISSING_LEVEL
         return self.column.value_labels.get(value) or self.column.text(value)
 
 

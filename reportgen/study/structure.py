@@ -69,10 +69,16 @@ class Structure:
 
     def is_recoded(self, predictor: str) -> bool:
         """Whether a column reaches the model through factor(), so that its numbers are codes."""
+        return self._is_argument(predictor, "factor", "as.factor", "relevel")
+
+    def marks_gaps(self, predictor: str) -> bool:
+        """Whether the model asks if a column is missing."""
+        return self._is_argument(predictor, "is.na")
+
+    def _is_argument(self, predictor: str, *functions: str) -> bool:
         node = parse(predictor)
         readers = self._readers.get(node.name, []) if isinstance(node, Name) else []
-        recodings = [call for text in readers for call in calls(parse(text), "factor", "as.factor", "relevel")]
-        return any(call.arguments[0] == node for call in recodings)
+        return any(call.arguments[0] == node for text in readers for call in calls(parse(text), *functions))
 
     def is_separate(self, index: int) -> bool:
         """Whether a term is one variable that no other term involves."""
