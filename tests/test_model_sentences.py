@@ -423,3 +423,19 @@ def test_a_comparison_without_events_says_so():
     frame = with_true_risks(100).assign(y=0)
     spec = {"challengers": {"old": {"predictions": "risk"}}}
     assert lead("comparison", frame, None, {"predictions": "risk"}, **spec).endswith("the AUCs cannot be compared.")
+
+
+@pytest.mark.parametrize(
+    ("section", "options"), [("comparison", True), ("recalibration", True), ("subgroups", {"by": "smoker"})]
+)
+@pytest.mark.parametrize("headline", ["first", "second", None])
+def test_the_sample_under_review_leads(section, options, headline):
+    samples = {"first": {"where": "fold == 1"}, "second": {"where": "fold == 2"}}
+    spec = {"samples": samples, "headline": headline, "challengers": {"old": {"formula": "y ~ age"}}}
+    report, page = read(section, people(2000), options=options, **spec)
+    if headline or section != "subgroups":
+        named = re.findall(r"the (\w+) sample", page[section].lead)
+        assert [name for name in named if name != "main"] == ([headline] if headline else list(samples))
+    else:
+        aucs = report.results["subgroups"].column("auc")
+        assert f"from {min(aucs):.3f} (smoker: " in page[section].lead
