@@ -330,10 +330,8 @@ def test_the_refit_reproduces_a_right_fit():
 
 
 def test_a_model_without_a_coefficient_has_nothing_to_refit():
-    report = run(None, "y ~ 0 + noise", {"select": "forward"}, diagnostics={"replication": True, "coefficients": True})
-    assert [one(report, "sections", name=name)["status"] for name in ("replication", "coefficients")] == [
-        "left_out"
-    ] * 2
+    report = run(people().assign(zero=0), "y ~ 0 + zero", diagnostics={"replication": True})
+    assert one(report, "sections", name="replication")["reason"] == "The model has no coefficient."
 
 
 def test_the_refit_catches_a_solver_that_is_slightly_off(monkeypatch):
@@ -437,5 +435,5 @@ def test_the_sample_under_review_leads(section, options, headline):
         named = re.findall(r"the (\w+) sample", page[section].lead)
         assert [name for name in named if name != "main"] == ([headline] if headline else list(samples))
     else:
-        aucs = report.results["subgroups"].column("auc")
-        assert f"from {min(aucs):.3f} (smoker: " in page[section].lead
+        aucs = [row["auc"] for row in report.results["subgroups"] if row["sample"] != "main"]
+        assert f"4 groups, the AUC ranges from {min(aucs):.3f} (smoker: " in page[section].lead

@@ -172,13 +172,9 @@ def _measures_table(view: View, samples: list[str]) -> Block:
 
 
 def _leading_samples(view: View, samples: list[str]) -> list[str]:
-    """The one under review, where it was compared; with several under review, each; else the most independent."""
-    if view.headline and view.headline["sample"] in samples:
-        return [view.headline["sample"]]
-    named = [name for name in samples if name not in _INTERNAL]
-    if view.headline is None and named:
-        return named
-    return named[:1] or samples[-1:]
+    """Those under review, where they were compared."""
+    reviewed = [name for name in view.under_review.column("sample") if name in samples]
+    return reviewed or [view.leading(view["comparison"])]
 
 
 def _auc_tests(view: View, sample: str) -> Rows:

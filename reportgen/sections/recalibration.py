@@ -29,9 +29,9 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
 
 
 def present(view: View) -> Iterator[Block]:
-    under_review = view.headline["sample"] if view.headline else None
-    rows = sorted(view["recalibration"].having("slope"), key=lambda row: row["sample"] != under_review)
-    yield view.lead(rows=rows[:1] if under_review else rows)
+    rows = view.in_order(view["recalibration"].having("slope"))
+    reviewed = [row for row in rows if row["sample"] in view.under_review.column("sample")]
+    yield view.lead(rows=reviewed or rows[:1])
     yield table(
         "Two ways to update the log-odds: add a constant alone, or multiply by a slope and add an intercept.",
         rows,

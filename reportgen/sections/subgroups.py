@@ -166,15 +166,11 @@ def compute(study: Study, options: SubgroupOptions, results: Results) -> None:
 
 def _shown_rows(view: View) -> Rows:
     """The sample under review comes first. Cross-validated risks stand in for those on the fitted rows."""
-    rows = view["subgroups"]
-    if rows.where(sample=CROSS_VALIDATED):
-        fitted = view.own("evaluations").where(role="fitted").column("sample")
-        rows = Rows(row for row in rows if row["sample"] not in fitted or row["sample"] == _under_review(view))
-    return Rows(sorted(rows, key=lambda row: row["sample"] != _under_review(view)))
-
-
-def _under_review(view: View) -> str | None:
-    return view.headline["sample"] if view.headline else None
+    rows = view.in_order(view["subgroups"])
+    if not rows.where(sample=CROSS_VALIDATED) or view.under_review.where(role="fitted"):
+        return rows
+    fitted = view.own("evaluations").where(role="fitted").column("sample")
+    return Rows(row for row in rows if row["sample"] not in fitted)
 
 
 def _variable(view: View, text: str) -> str:
@@ -197,7 +193,8 @@ def _can_be_judged(rows: Rows) -> Rows:
 
 
 def _lead(view: View, rows: Rows) -> Block:
-    rows = rows.where(sample=_under_review(view)) or rows
+    reviewed = view.under_review.column("sample")
+    rows = Rows(row for row in rows if row["sample"] in reviewed) or rows
     samples = rows.distinct("sample")
     judged = _can_be_judged(rows)
     withheld = Rows(row for row in rows if row.get("withheld"))
