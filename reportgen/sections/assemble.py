@@ -109,10 +109,10 @@ def assemble(results: Results, options: DocumentOptions) -> Document:
     moved = _set_aside(chapters)
     details = Chapter("details", "Detailed tables", [table for _, tables in moved for table in tables], _APPENDICES)
     place = next(i for i, chapter in enumerate(chapters) if chapter.part == _APPENDICES)
-    chapters[place:place] = [
-        Chapter("methods", "Methods and references", [facts(methods)], _APPENDICES),
-        *[details] * bool(moved),
-    ]
+    if moved:
+        chapters.insert(place, details)
+    if methods:
+        chapters.insert(place, Chapter("methods", "Methods and references", [facts(methods)], _APPENDICES))
     about = results.provenance
     parts = [
         Part(title, [c for c in chapters if c.part == title]) for title in dict.fromkeys(c.part for c in chapters[1:])
