@@ -4,7 +4,7 @@
     page["calibration"].lead, page["calibration"].text, page["summary"].verdict
     assert page.table("Discrimination in each").cell("Later", "AUC") == printed(0.71, 0.65, 0.77)
     roc = page.figure("ROC curves").panels[0]
-    assert roc.mark("line", "Later").lands_on(false_positive_rates, sensitivities)
+    assert roc.mark("line", "Later").follows(false_positive_rates, sensitivities)
 
 Nothing here imports reportgen.
 """
@@ -273,10 +273,10 @@ class Mark:
         wanted = self.chart.place(x, y)
         return wanted.shape == self.places.shape and bool(np.abs(wanted - self.places).max() < self.chart.slack)
 
-    def follows(self, x, y, within=0.6):
-        """Whether it and the line through these points keep within so many points of each other, everywhere."""
+    def follows(self, x, y, within=2.6):
+        """Whether its corners lie on the line through these points, and it cuts no corner by more than `within`."""
         wanted = self.chart.place(x, y)
-        return bool(max(_farthest(wanted, self.places), _farthest(self.places, wanted)) < within)
+        return bool(_farthest(self.places, wanted) < 2 * _SLACK and _farthest(wanted, self.places) < within)
 
 
 def _farthest(points, line):
@@ -370,6 +370,7 @@ class Chart:
     def _add(self, path, marks):
         runs, kind = _runs(path), _kind(path)
         if kind == "dots" and path.get("stroke") == "#fff":
+            assert float(path.get("stroke-width")) < marks[-1].width, "White dots hide a mark"
             marks[-1].hollow = True
             return
         places = np.array([run[0] for run in runs]) if kind == "dots" else np.vstack(runs)

@@ -64,6 +64,14 @@ def central_grid(x):
     return np.linspace(*np.quantile(x, [0.005, 0.995]), 40)
 
 
+def smooth(x, values):
+    """By least squares on a spline with four knots, with robust limits."""
+    knots, grid = harrell_knots(x, 4), central_grid(x)
+    at = sm.OLS(values, natural_spline(x, knots)).fit(cov_type="HC1").get_prediction(natural_spline(grid, knots))
+    y, low, high = wald(at.predicted_mean, at.se_mean)
+    return pd.DataFrame({"x": grid, "y": y, "low": low, "high": high})
+
+
 def cloud(x, y, cells):
     """The rows nearest to each point of an even grid over the data."""
     centres = [np.linspace(min(values), max(values), cells) for values in (x, y)]

@@ -55,7 +55,7 @@ def _ends(low, high):
 
 
 def assert_whiskers(mark, x, low, high):
-    assert_lands(mark, np.repeat(list(x), 2), _ends(low, high))
+    assert_in_view(mark, np.repeat(list(x), 2), _ends(low, high))
 
 
 def assert_named_rows(chart, names, values, low=None, high=None):

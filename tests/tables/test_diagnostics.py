@@ -48,11 +48,7 @@ def test_residuals_against_each_number():
     development().holds("residual_plots", {"drawn": 3, "possible": 3})
     charts = development().page["residuals"].figure("Pearson residuals, with a smooth curve").panels
     for (name, x), label, chart in zip(across.items(), ["Linear predictor", AGE, "dose"], charts, strict=True):
-        knots, grid = by_hand.harrell_knots(x, 4), by_hand.central_grid(x)
-        fit = sm.OLS(fitted().resid_pearson, by_hand.natural_spline(x, knots)).fit(cov_type="HC1")
-        at = fit.get_prediction(by_hand.natural_spline(grid, knots))
-        y, low, high = by_hand.wald(at.predicted_mean, at.se_mean)
-        curve = pd.DataFrame({"x": grid, "y": y, "low": low, "high": high})
+        curve = by_hand.smooth(x, fitted().resid_pearson)
         cells = by_hand.cloud(x, fitted().resid_pearson, 32)
         development().holds("residual_smooths", curve, variable=name)
         development().holds("residual_cloud", cells, variable=name)
@@ -153,3 +149,38 @@ def test_the_refit_reports_how_far_statsmodels_disagrees(monkeypatch):
 def test_the_refit_agrees():
     gaps = dict.fromkeys(["estimates", "in_errors", "std_errors", "deviance"], 0.0)
     development().holds("replication", gaps, tolerance=1e-4)
+
+
+@covers("influence", "influence_refit")
+def test_the_most_influential_rows():
+    influence = fitted().get_influence()
+    rows = pd.DataFrame({"cooks_distance": influence.cooks_distance[0], "leverage": influence.hat_matrix_diag})
+    rows = rows.assign(row=MAIN.index + 1).nlargest(10, "cooks_distance")
+    development().holds("influence", rows)
+    shifts = abs(by_hand.glm(FORMULAS["primary"], MAIN.drop(rows.index)).params - fitted().params) / fitted().bse
+    name, mean = shifts.idxmax().replace("Intercept", "(Intercept)"), influence.hat_matrix_diag.mean()
+    development().holds("influence_refit", {"name": name, "shift": shifts.max(), "mean_leverage": mean})
+    columns = {"Data row": rows.row, "Cook's distance": rows.cooks_distance, "Leverage": rows.leverage}
+    columns["Leverage over the mean"] = rows.leverage / mean
+    shown.assert_shows(development().page.table("The most influential rows"), columns)
+
+
+@covers("sample_size")
+@pytest.mark.parametrize("stated", [None, 0.04])
+def test_rileys_criteria(stated):
+    """Riley and others, BMJ 2020;368:m441, figures 1, 3 and 4."""
+    run = Run(MAIN, model={"formula": FORMULAS["primary"]}, diagnostics={"sample_size": {"r2": stated}})
+    r2 = stated or fitted().pseudo_rsquared("cs") * (1 - 5 / (fitted().null_deviance - fitted().deviance))
+    largest_r2 = 1 - np.exp(2 * fitted().llnull / 800)
+    shrinkage = np.array([0.9, r2 / (r2 + 0.05 * largest_r2)])
+    needed = np.ceil([*5 / ((shrinkage - 1) * np.log(1 - r2 / shrinkage)), MAIN.y.var(ddof=0) * (1.96 / 0.05) ** 2])
+    expected = {"test": ["shrinkage", "optimism", "overall_risk"], "needed": needed, "r2": r2, "stated": bool(stated)}
+    counts = {"observations": 800, "parameters": 5, "events_per_parameter": MAIN.y.sum() / 5, "events_are_rarer": True}
+    run.holds("sample_size", expected | counts)
+    criteria = [
+        "Coefficients need shrinking by at most 10%",
+        "Nagelkerke's R² is optimistic by at most 0.05",
+        "The overall risk is known to within 5 percentage points",
+    ]
+    columns = {"Criterion": criteria, "Rows needed": needed, "Met": np.where(needed <= 800, "Yes", "No")}
+    shown.assert_shows(run.page.table("Riley's criteria"), columns)

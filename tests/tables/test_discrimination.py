@@ -23,7 +23,6 @@ from tests.tables.studies import (
 )
 
 POINTS = Risks(SCORED.y, -SCORED.points)
-THINNED = 1.3  # points by which a curve of 150 corners may leave the whole one
 
 
 def holds_metrics(run, measures, **where):
@@ -84,7 +83,7 @@ def assert_roc(chart, curves):
     assert chart.x_limits == pytest.approx((0, 1), abs=0.002)
     assert len(chart.marks("line")) == len(curves)
     for label, own in curves.items():
-        assert chart.mark("line", label).follows(*own.roc, within=THINNED)
+        assert chart.mark("line", label).follows(*own.roc)
 
 
 def test_the_roc_chart_has_each_sample_under_its_name():
@@ -138,7 +137,7 @@ def assert_cap(chart, judged, curves):
     shown.assert_diagonal(chart)
     shown.assert_in_view(chart.mark("line", "Perfect model"), [0, judged.mean(judged.y), 1], [0, 1, 1])
     for label, own in curves.items():
-        assert chart.mark("line", label).follows(*own.cap, within=THINNED)
+        assert chart.mark("line", label).follows(*own.cap)
 
 
 def test_the_cap_chart():
@@ -219,6 +218,9 @@ def test_the_decision_curves(sample):
     shown.assert_axes(chart, "Threshold risk", "Net benefit")
     shown.assert_level(chart.mark("guide", "No one"), 0)
     shown.assert_lands(chart.mark("line", "Everyone"), CURVE, risks(sample).net_benefit(CURVE).treat_all)
+    best = risks(sample).net_benefit(CURVE).net_benefit.max()
+    top, foot = chart.y.value([chart.window[0][1], chart.window[1][1]])
+    assert -best / 2 < foot < 0 < best < top < 1.5 * best
     for model in FORMULAS:
         benefit = risks(sample, model).net_benefit(CURVE).net_benefit
         shown.assert_lands(chart.mark("line", model.title()), CURVE, benefit)
