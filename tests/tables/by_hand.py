@@ -85,7 +85,7 @@ def histogram(y, values):
     """Thirty bins, closed on the right."""
     edges = np.linspace(min(values), max(values), 31)
     counts = pd.crosstab(pd.cut(values, edges, include_lowest=True, labels=False), y).reindex(range(30), fill_value=0)
-    rows = {"from": edges[:-1], "to": edges[1:], "rows": counts.sum(axis=1), "events": counts[1]}
+    rows = {"from": edges[:-1], "to": edges[1:], "rows": counts.sum(axis=1), "events": counts[1], "bins": 1}
     shares = counts / counts.sum()
     return pd.DataFrame(rows | {"share_of_events": shares[1], "share_of_others": shares[0]})
 
@@ -223,6 +223,7 @@ class Risks:
         groups = self.groups(count)
         mean = groups.expected / groups.rows
         chance = np.clip(stats.norm.interval(0.95, mean, stats.binom.std(groups.rows, mean) / groups.rows), 0, 1)
+        groups["share"] = np.bincount(quantile_groups(self.p, count), self.weights)[1:] / self.weights.sum()
         groups["chance_low"], groups["chance_high"] = self.in_population(*chance)
         return groups.drop(columns=["expected", "lowest", "highest"])
 
@@ -259,13 +260,13 @@ class Risks:
         return row
 
     def net_benefit(self, thresholds):
-        def benefit(acting, threshold):
-            return self.mean(acting * np.where(self.y == 1, 1, -threshold / (1 - threshold)))
-
-        return pd.DataFrame(
-            {"threshold": each, "net_benefit": benefit(self.p >= each, each), "treat_all": benefit(1, each)}
-            for each in thresholds
-        )
+        rows = []
+        for threshold in thresholds:
+            acting, gain = self.p >= threshold, np.where(self.y == 1, 1, -threshold / (1 - threshold))
+            model, everyone = self.mean(acting * gain), self.mean(gain)
+            row = {"threshold": threshold, "rows": acting.sum(), "events": self.y[acting].sum()}
+            rows.append(row | {"net_benefit": model, "treat_all": everyone, "better": model > max(everyone, 0)})
+        return pd.DataFrame(rows)
 
 
 def with_limits(name, estimate):

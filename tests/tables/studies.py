@@ -15,7 +15,7 @@ from tests.tables.stored import Run
 MAIN = people(800, seed=11)
 LATER = people(500, seed=12).assign(age=lambda frame: frame.age + 9)
 FORMULAS = {"primary": "y ~ age + dose + smoker + plan", "rival": "y ~ age + smoker"}
-SAMPLES = {"main": "Main (apparent)", "cross_validated": "Cross-validated", "later": "Later"}
+SAMPLES = {"later": "Later", "cross_validated": "Cross-validated", "main": "Main (apparent)"}
 EVALUATIONS = [(model, sample) for model in FORMULAS for sample in SAMPLES]
 AGE = "Age in years"
 THRESHOLDS = [0.15, 0.25, 0.4]

@@ -49,7 +49,7 @@ def test_the_calibration_chart_speaks_of_the_population():
 
 
 def test_the_table_of_calibration():
-    columns = {"Sample": ["Main (apparent) †", "Cross-validated ‡", "Later"]}
+    columns = {"Sample": ["Later", "Cross-validated ‡", "Main (apparent) †"]}
     measures = {
         "O/E (95% CI)": "observed_expected",
         "In the large (95% CI)": "calibration_in_the_large",

@@ -5,7 +5,9 @@ import hashlib
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
+from tests.reading_back import printed
 from tests.tables import shown
 from tests.tables.stored import Run, covers
 from tests.tables.studies import MAIN
@@ -134,15 +136,33 @@ def test_what_became_of_every_row(run, sample):
     shown.assert_shows(run.page.table("What became of every row").group(sample.title()), columns)
 
 
+@covers("losses")
+def test_the_rows_lost_to_gaps(run):
+    lost = ELIGIBLE.drop(ANALYSED.index)
+    run.holds("losses", {"rows": lost.n.sum(), "with_outcome": lost.n.sum(), "events": events(lost)}, sample="main")
+    counts = [[events(part), part.n.sum() - events(part)] for part in (lost, ANALYSED)]
+    checks = run.page.table("Every built-in check")
+    values = {row[0]: row[2] for row in checks.rows if row[1] == "Main (apparent)"}
+    assert printed(lost.n.sum() / ELIGIBLE.n.sum()) in values.values()
+    assert printed(stats.chi2_contingency(counts, correction=False).pvalue) in values.values()
+
+
+def test_rows_without_an_outcome_are_lost_too():
+    frame = MAIN.assign(y=MAIN.y.where(MAIN.fold > 1), age=MAIN.age.where(MAIN.smoker == 0))
+    lost = frame.drop(frame.dropna().index)
+    expected = {"rows": len(lost), "with_outcome": lost.y.count(), "events": lost.y.sum()}
+    Run(frame, model={"formula": "y ~ age"}).holds("losses", expected)
+
+
 def test_the_flow_diagram(run):
     (diagram,) = run.page["data"].figure("The flow of participants").panels
     leaving = [f"{name}: {step.n.sum():,}" for name, step in STEPS["main"].items()][1:-1]
     assert diagram.texts == [
-        f"{RECORDS.n.sum():,} rows read",
+        f"Rows read: {RECORDS.n.sum():,}",
         *leaving[:2],
-        f"{ELIGIBLE.n.sum():,} eligible",
+        f"Eligible: {ELIGIBLE.n.sum():,}",
         *leaving[2:],
-        f"{ANALYSED.n.sum():,} analysed, with {events(ANALYSED):,} events",
+        f"Analysed: {ANALYSED.n.sum():,}, with {events(ANALYSED):,} events",
     ]
 
 

@@ -44,7 +44,7 @@ def test_the_rows_that_each_model_is_measured_on():
     roles = {"main": "fitted", "cross_validated": "out_of_fold", "later": "new"}
     for model, sample in EVALUATIONS:
         y = risks(sample, model).y
-        expected = {"role": roles[sample], "rows": len(y), "events": y.sum(), "both_outcomes": True}
+        expected = {"role": roles[sample], "rows": len(y), "events": y.sum(), "both_outcomes": True, "few_risks": False}
         development().holds("evaluations", expected, model=model, sample=sample)
 
 

@@ -68,8 +68,7 @@ def test_many_rows_are_averaged_and_refitted_on_an_even_subsample():
     change = fit.predict(frame.assign(smoker=1)) - fit.predict(frame.assign(smoker=0))
     run.holds("marginal_effects", {"value": change.mean()}, variable="smoker", tolerance=2e-3)
     assert 19_000 < run.rows("effects").subsample[0] <= 20_000
-    distinct = frame.drop_duplicates(["y", "age", "noise", "smoker"]).y.value_counts()
-    run.holds("replication", {"subsample": distinct.clip(upper=10_000).sum(), "in_errors": 0.0}, tolerance=1e-4)
+    run.holds("replication", {"subsample": frame.y.sum() + 10_000, "in_errors": 0.0}, tolerance=1e-4)
 
 
 @pytest.mark.parametrize("levels", [3, 12])
