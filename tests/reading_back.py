@@ -105,6 +105,11 @@ class Table:
         rows = [row for row, own in zip(self.rows, self.groups, strict=True) if own == heading]
         return replace(self, rows=rows, groups=[heading] * len(rows))
 
+    def without(self, name):
+        """Less any row with this first cell."""
+        kept = [i for i, row in enumerate(self.rows) if row[0] != name]
+        return replace(self, rows=[self.rows[i] for i in kept], groups=[self.groups[i] for i in kept])
+
     def column(self, header):
         index = _named(self.headers, header)
         return [row[index] for row in self.rows]

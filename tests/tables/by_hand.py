@@ -94,12 +94,24 @@ def edges(bins):
     return [*bins["from"], bins["to"].iloc[-1]]
 
 
-def psi(reference, other):
-    """Of two series of bins. An empty bin counts as half a row."""
-    counts = pd.concat([reference.value_counts(), other.value_counts()], axis=1).fillna(0)
-    counts = counts[counts.sum(axis=1) > 0]
-    a, b = (counts.clip(lower=0.5) / counts.sum()).to_numpy().T
-    return ((b - a) * np.log(b / a)).sum()
+def bins(values, reference):
+    """Numbers that stand for the bins of the stability index, and sort as those do."""
+    known, new, missing = reference.dropna(), 1000, 1001
+    if known.nunique() <= 10:
+        found = values.map({level: place for place, level in enumerate(sorted(set(known)))}).fillna(new)
+    else:
+        deciles = known.quantile(np.arange(11) / 10).round(11)
+        on_a_peak = values.isin(deciles[deciles.duplicated()])
+        found = np.searchsorted(deciles.iloc[1:-1].unique(), values.round(11)) + on_a_peak / 2
+    return found.mask(values.isna(), missing)
+
+
+def shift(reference, other):
+    """The rows in each bin, and its part of the index. An empty bin counts as half a row."""
+    counts = pd.DataFrame({"records": reference.value_counts(), "rows": other.value_counts()}).fillna(0).sort_index()
+    before, after = (counts.clip(lower=0.5) / counts.sum()).to_numpy().T
+    shares = {"reference_share": counts.records / len(reference), "share": counts.rows / len(other)}
+    return counts.assign(**shares, part=(after - before) * np.log(after / before))
 
 
 @dataclass

@@ -23,6 +23,10 @@ def cells(rows, *columns, times=1):
     return [tuple(row) for row in times * rows[list(columns)].to_numpy(float)]
 
 
+def with_blanks(values):
+    return ["" if np.isnan(value) else value for value in values]
+
+
 def assert_axes(chart, x, y):
     assert (chart.x.label, chart.y.label) == (x, y)
 

@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.metrics import log_loss
 
 from tests.tables import by_hand, shown
-from tests.tables.by_hand import Risks, with_limits
+from tests.tables.by_hand import Risks, limited, with_limits
 from tests.tables.stored import Run, covers
 from tests.tables.studies import EVALUATIONS, MAIN, SAMPLES, development, risks, undersampled, undersampled_risks
 
@@ -155,3 +155,15 @@ def test_the_table_of_recalibration():
         "p against no update": rows.p_value,
     }
     shown.assert_shows(development().page.table("Two ways to update"), columns)
+
+
+@covers("certain_risks")
+def test_risks_of_0_and_1_leave_only_the_slope_and_the_curve():
+    frame = MAIN.assign(risk=((MAIN.age - 25) / 55).clip(0, 1))
+    run = Run(frame, outcome={"column": "y"}, model={"predictions": "risk"}, diagnostics={"calibration": True})
+    everyone, uncertain = Risks(frame.y, frame.risk), frame.risk.between(0, 1, "neither").to_numpy()
+    run.holds("certain_risks", {"rows": (~uncertain).sum()})
+    run.holds("metrics", limited(everyone[uncertain].metrics["calibration_slope"]), metric="calibration_slope")
+    run.holds("calibration_curve", everyone[uncertain].curve)
+    run.holds("calibration_groups", everyone.groups(10)[["rows", "events", "predicted", "observed"]])
+    run.holds("metrics", {"value": ((frame.y - frame.risk) ** 2).mean()}, metric="brier")

@@ -136,3 +136,26 @@ def test_troubled_folds_are_counted():
     folds = {"cross_validation": {"fold_column": "fold"}}
     run = Run(MAIN.assign(site=site), model={"formula": "y ~ age + site"}, diagnostics=folds)
     run.holds("refits", {"kind": "folds", "refits": 5, "separated": 1, "boundary": 0, "failed": 0, "unseen": 6})
+
+
+@covers("folds")
+def test_the_folds_that_were_used():
+    development().holds("folds", {"folds": 5, "repeats": 1, "column": "fold"})
+    run = Run(MAIN, model={"formula": "y ~ age"}, diagnostics={"cross_validation": {"folds": 4, "repeats": 3}})
+    run.holds("folds", {"folds": 4, "repeats": 3, "column": None})
+    run.holds("refits", {"refits": 12})
+
+
+def test_random_folds_keep_clusters_whole():
+    """With as many folds as clusters, that leaves one way to deal them."""
+    spec = {"data": {"cluster": "fold"}, "model": {"formula": FORMULAS["primary"]}}
+    run = Run(MAIN, **spec, diagnostics={"cross_validation": {"folds": 5, "repeats": 2}})
+    run.holds("metrics", {"value": risks("cross_validated").value("brier")}, sample="cross_validated", metric="brier")
+
+
+def test_a_holdout_keeps_clusters_whole():
+    samples = {"held": {"fraction": 0.3}}
+    report = Run(MAIN, data={"cluster": "family"}, model={"formula": "y ~ age"}, samples=samples).report
+    fitted_on, held = (MAIN.family[report.risks(name).index] for name in ("main", "held"))
+    assert not set(fitted_on) & set(held)
+    assert held.nunique() == pytest.approx(0.3 * MAIN.family.nunique(), abs=1)

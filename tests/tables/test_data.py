@@ -151,7 +151,7 @@ def test_rows_without_an_outcome_are_lost_too():
     frame = MAIN.assign(y=MAIN.y.where(MAIN.fold > 1), age=MAIN.age.where(MAIN.smoker == 0))
     lost = frame.drop(frame.dropna().index)
     expected = {"rows": len(lost), "with_outcome": lost.y.count(), "events": lost.y.sum()}
-    Run(frame, model={"formula": "y ~ age"}).holds("losses", expected)
+    Run(frame, model={"formula": "y ~ age + dose"}).holds("losses", expected)
 
 
 def test_the_flow_diagram(run):

@@ -51,7 +51,7 @@ def test_every_candidate_of_every_step(direction, criterion):
     run.holds("fit", {"deviance": search.fit.deviance})
     table = run.page.table(f"The {criterion.upper()} after each possible change")
     values = search.candidates.pivot(index="term", columns="step", values=criterion).loc[["(none)", *TERMS]]
-    columns = {f"Step {step}": values[step].astype(object).where(values[step].notna(), "") for step in values}
+    columns = {f"Step {step}": shown.with_blanks(values[step]) for step in values}
     shown.assert_shows(table, {"Term dropped or added": ["No change", *TERMS]} | columns)
     chosen = search.candidates.query("chosen")
     assert set(table.bold) == set(zip(chosen.term.replace("(none)", "No change"), columns, strict=True))
