@@ -143,10 +143,13 @@ def verify(report: Path, settings: Settings = None) -> None:
 
         found = verifying.verify(report, settings or [])
         count = len(found.differences)
-        ending = (
-            f"Not verified. Differences: {count:,}." if count else "Verified: the report agrees with its spec and data."
-        )
-        terminal.say("verify", "\n".join([*found.differences[:_SHOWN], *found.notes, ending]))
+        if count:
+            ending = f"Not verified. Differences: {count:,}."
+        elif found.explained:
+            ending = "Verified: the verdict stands, and only corrected conventions change any number."
+        else:
+            ending = "Verified: the report agrees with its spec and data."
+        terminal.say("verify", "\n".join([*found.differences[:_SHOWN], *found.explained, *found.notes, ending]))
     raise typer.Exit(bool(count))
 
 

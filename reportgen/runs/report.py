@@ -58,12 +58,12 @@ class Report:
         self._history = (loaded.folder / spec.history).resolve() if spec.history else None
         with loaded.explaining():
             self._brand = brand.load(spec.document, loaded.folder)
-            self._study = analysis.open_study(loaded, frame, workers)
-            self.results = analysis.analyse(loaded, self._study)
+            self.study = analysis.open_study(loaded, frame, workers)
+            self.results = analysis.analyse(loaded, self.study)
             if self._history:
                 history.compare(self._history, self.results)
         named = [spec.document.logo, spec.document.font, spec.document.font_bold]
-        inputs = [*loaded.files, *self._study.inputs.files, *(loaded.folder / name for name in named if name)]
+        inputs = [*loaded.files, *self.study.inputs.files, *(loaded.folder / name for name in named if name)]
         self._inputs = [path.resolve() for path in inputs]
 
     @property
@@ -90,18 +90,18 @@ class Report:
         """A model's risks, under a pandas frame's own index, or else by row position from 0. No file holds them."""
         import pandas as pd
 
-        evaluation = self._study.evaluate(self._study.models[model], sample)
+        evaluation = self.study.evaluate(self.study.models[model], sample)
         frame = evaluation.sample.frame
         rows = frame.row_number(pd.RangeIndex(frame.size).to_numpy()) - 1
-        own_file = sample != MAIN and sample in self._study.inputs.tables
-        index = None if own_file else getattr(self._study.inputs.frame, "index", None)
+        own_file = sample != MAIN and sample in self.study.inputs.tables
+        index = None if own_file else getattr(self.study.inputs.frame, "index", None)
         return pd.Series(evaluation.risks, rows if index is None else index[rows], name="risk")
 
     def to_statsmodels(self, model: str = PRIMARY) -> Any:
         """The model refitted as a statsmodels GLM, with identical rows merged into frequency weights."""
         import pandas as pd
 
-        fitted = self._study.models[model].fitted
+        fitted = self.study.models[model].fitted
         if fitted is None or fitted.procedure.options.penalty:
             raise RefusedError("Only a model that was fitted here, without a penalty, has a statsmodels form.")
         fit = fitted.fit
@@ -123,7 +123,7 @@ class Report:
 
     @cached_property
     def _model_json(self) -> bytes:
-        return freeze(self._study, self._loaded.spec.document.min_cell).to_json().encode()
+        return freeze(self.study, self._loaded.spec.document.min_cell).to_json().encode()
 
     def files(self, formats: str | Collection[str] = DEFAULT_FORMATS) -> dict[str, bytes]:
         """Each file's name and content. Nothing is written."""
@@ -164,7 +164,7 @@ class Report:
 
     def _model_file(self, target: Path) -> bytes:
         """A saved model that is written to where it was read from stays as it is, even in an earlier format."""
-        given = self._study.inputs.saved.get(PRIMARY)
+        given = self.study.inputs.saved.get(PRIMARY)
         if given and target.is_file() and target.resolve() in self._inputs:
             with contextlib.suppress(RefusedError):  # the input may be no model, and is then in the way
                 if saved.read(target) == given:

@@ -3,16 +3,21 @@
 import json
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from reportgen.errors import RefusedError
+from reportgen.formats import Formats, join
 from reportgen.results.results import Results
 from reportgen.runs import analysis
 from reportgen.runs.report import Report
 from reportgen.runs.verify import additions, consistency, numbers, overlays, rebuilt
 from reportgen.runs.verify.attached import AttachedSpec, OtherDataError, frame_copy, from_frame, model_digests
 from reportgen.runs.verify.pdf_file import PdfFile, readable
+from reportgen.runs.verify.released import account_for, check_event
+from reportgen.runs.verify.released_spec import VERSION, ReleasedSpec, event_by_position
+from reportgen.runs.verify.subject import Subject, Verification, other_verdict
 from reportgen.spec import tree
 from reportgen.spec.load import LoadedSpec, load
 
@@ -21,26 +26,6 @@ _NOT_REBUILT = (
     "The pages' text was not compared, nor were their tables and figures: {why} Only the printed verdict, the title, "
     "the page numbers and sizes, bookmarks, links, annotations and added drawing were checked."
 )
-
-
-@dataclass
-class Verification:
-    differences: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class _Subject:
-    """A PDF, what it carries, and the run that was made of that. `lacking` are the keys of its own look."""
-
-    pdf: PdfFile
-    stored: Results
-    loaded: LoadedSpec
-    report: Report
-    lacking: set[str]
-
-    def made_with_this(self, software: str) -> bool:
-        return bool(self.stored.provenance["versions"].get(software) == analysis.versions().get(software))
 
 
 def _open(path: Path) -> tuple[PdfFile, dict[str, bytes]]:
@@ -62,7 +47,7 @@ def _require_provenance(stored: Results) -> None:
 
 
 def _check_numbers(
-    subject: _Subject, attached: dict[str, bytes], models: dict[str, list[str]], found: Verification
+    subject: Subject, attached: dict[str, bytes], models: dict[str, list[str]], found: Verification
 ) -> None:
     stored, fresh = subject.stored, subject.report.results
     about, same_version = stored.provenance, subject.made_with_this("reportgen")
@@ -79,15 +64,18 @@ def _check_numbers(
         *numbers.changes(stored, fresh, same_version=same_version),
         *numbers.model_changes(attached["model.json"], fresh_model, same_version=same_version),
     ]
-    if stored.verdict != fresh.verdict:
-        found.differences.append(f"verdict: the report has {stored.verdict}, recomputed {fresh.verdict}")
-    found.differences += map(str, changes)
+    if subject.is_released:
+        account_for(changes, subject, found)
+    else:
+        if stored.verdict != fresh.verdict:
+            found.differences.append(other_verdict(stored, fresh))
+        found.differences += map(str, changes)
     found.notes.append(f"Recomputed and compared {numbers.count_values(stored):,} values.")
     if stored["history"]:
         found.notes.append("The figures of earlier periods were taken from the report as they stand.")
 
 
-def _why_not_rebuilt(subject: _Subject, found: Verification) -> str | None:
+def _why_not_rebuilt(subject: Subject, found: Verification) -> str | None:
     if not (subject.made_with_this("reportgen") and subject.made_with_this("weasyprint")):
         return "the report was made with another version of reportgen or WeasyPrint."
     if own := sorted(subject.lacking - {"logo"}):
@@ -97,13 +85,13 @@ def _why_not_rebuilt(subject: _Subject, found: Verification) -> str | None:
     return None
 
 
-def _rebuild(subject: _Subject) -> PdfFile:
+def _rebuild(subject: Subject) -> PdfFile:
     kept = ("name", "spec", "spec_sha256", "versions")
     subject.report.results.provenance |= {key: subject.stored.provenance[key] for key in kept}
     return PdfFile(subject.report.files("pdf")["report.pdf"])
 
 
-def _check_pages(subject: _Subject, path: Path, found: Verification) -> None:
+def _check_pages(subject: Subject, path: Path, found: Verification) -> None:
     pdf, options = subject.pdf, subject.loaded.spec.document
     own_templates = "templates" in subject.lacking or options.templates is not None
     why_not = _why_not_rebuilt(subject, found)
@@ -146,14 +134,19 @@ def verify(path: Path, settings: Sequence[str] = ()) -> Verification:
             return Verification([str(error)])
         except (KeyError, AttributeError, TypeError, ValueError, OSError, RecursionError):
             raise RefusedError("The PDF's attachments are not those of a reportgen report.") from None
-        loaded = load(values, settings, trusted=False)
-        report = Report(loaded, frame_copy(loaded) if from_frame(stored) else None)
+        found = Verification()
+        loaded = as_written = load(values, settings, trusted=False)
+        frame = frame_copy(loaded) if from_frame(stored) else None
+        if stored.provenance["versions"].get("reportgen") == VERSION:
+            loaded = ReleasedSpec(values, settings, stored, found.notes).load(frame)
+        subject = Subject(pdf, stored, as_written, loaded, Report(loaded, frame), lacking)
+        if subject.is_released:
+            check_event(subject, frame, found)
         models = {
             name: model_digests(loaded.folder / model.coefficients)
             for name, model in loaded.spec.models.items()
             if isinstance(model.coefficients, str)
         }
-    subject, found = _Subject(pdf, stored, loaded, report, lacking), Verification()
     _check_numbers(subject, attached, models, found)
     _check_pages(subject, path, found)
     return found

@@ -3,19 +3,36 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from reportgen.formats import is_absent
 from reportgen.results.differences import Difference, differences, same
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
 from reportgen.spec import tree
+from reportgen.study.options import MAIN, PRIMARY
 
 TOLERANCE = 1e-7
 ABSENT = "(absent)"
-_WORDING = ("message", "title", "reason", "detail", "style")
-_SCOPE = ("model", "sample", "against", "variable", "metric", "rule", "subject", "name", "term", "grade")
+_WORDING = ("message", "title", "reason", "detail", "style", "written")
+_RENAMED_BINS = {"Other": "(new)", "Missing": "(missing)"}
+_SCOPE = (
+    "model",
+    "sample",
+    "against",
+    "variable",
+    "metric",
+    "rule",
+    "subject",
+    "name",
+    "term",
+    "grade",
+    "previous",
+    "kind",
+    "g",
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +41,8 @@ class Change:
 
     difference: Difference
     about: Row
+    stored_rows: Sequence[Row] = ()  # all that have those keys
+    fresh_rows: Sequence[Row] = ()
 
     @property
     def table(self) -> str:
@@ -32,6 +51,24 @@ class Change:
     @property
     def column(self) -> str:
         return self.difference.column
+
+    @property
+    def topic(self) -> str:
+        """The table, or for a finding its rule."""
+        return str(self.about.get("rule", self.table))
+
+    @property
+    def model(self) -> str:
+        return str(self.about.get("model", PRIMARY))
+
+    @property
+    def sample(self) -> str:
+        return str(self.about.get("sample", MAIN))
+
+    @property
+    def is_dropped(self) -> bool:
+        """Whether the report has a row that is no longer made."""
+        return self.column == "row" and self.difference.after == ABSENT
 
     def __str__(self) -> str:
         each = self.difference
@@ -60,7 +97,7 @@ def adopt_what_cannot_be_recomputed(stored: Results, fresh: Results) -> None:
 def _by_scope(rows: Rows) -> dict[tuple[Any, ...], Rows]:
     groups: dict[tuple[Any, ...], Rows] = defaultdict(Rows)
     for row in rows:
-        groups[tuple((key, row[key]) for key in _SCOPE if isinstance(row.get(key), str))].append(row)
+        groups[tuple((key, row[key]) for key in _SCOPE if isinstance(row.get(key), str | int))].append(row)
     return groups
 
 
@@ -69,7 +106,20 @@ def _table_changes(table: str, before: Rows, after: Rows) -> Iterator[Change]:
     for scope in old | new:
         pair = (Results(tables={table: groups[scope]}) for groups in (old, new))
         for each in differences(next(pair), next(pair), TOLERANCE):
-            yield Change(each, dict(scope))
+            yield Change(each, dict(scope), old[scope], new[scope])
+
+
+def _with_bins_renamed(rows: Rows) -> Rows:
+    """On both sides, because a level of the data can be called Other too."""
+    return Rows(row | {"level": _RENAMED_BINS.get(str(row.get("level")), row.get("level"))} for row in rows)
+
+
+def is_withheld(change: Change, min_cell: int) -> bool:
+    """Whether a value differs only because the report withheld it and the recomputation did not."""
+    before, after = change.difference.before, change.difference.after
+    if change.table == "model.json" and change.column.endswith(".counts") and isinstance(after, list):
+        return same(before, [min_cell / 2 if 0 < count < min_cell else count for count in after], TOLERANCE)
+    return is_absent(before) or change.column in ("withheld", "too_small") or change.topic == "sample_withheld"
 
 
 def changes(stored: Results, fresh: Results, *, same_version: bool) -> Iterator[Change]:
@@ -82,6 +132,8 @@ def changes(stored: Results, fresh: Results, *, same_version: bool) -> Iterator[
             continue
         columns = {column for row in before for column in row}
         after = Rows({column: value for column, value in row.items() if column in columns} for row in after)
+        if table == "stability_bins":
+            before, after = _with_bins_renamed(before), _with_bins_renamed(after)
         for change in _table_changes(table, before, after):
             is_wording = change.column in _WORDING and table != "flow"
             if change.difference.before != ABSENT and not is_wording:
