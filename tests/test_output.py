@@ -152,8 +152,10 @@ def test_a_model_is_monitored_into_the_folder_that_holds_it(invoke, copied_by_ha
     assert contents("out")["model.json"] == model
 
 
-@pytest.mark.parametrize(("module", "stage"), [(analysis, "compute"), (assemble, "present")])
-def test_a_crashing_section_sends_the_rest_to_a_failed_folder(invoke, monkeypatch, module, stage):
+@pytest.mark.parametrize(
+    ("module", "stage", "verdict"), [(analysis, "compute", "fail"), (assemble, "present", "no_criteria")]
+)
+def test_a_crashing_section_sends_the_rest_to_a_failed_folder(invoke, monkeypatch, module, stage, verdict):
     arguments = (
         "run",
         "spec.yaml",
@@ -173,7 +175,7 @@ def test_a_crashing_section_sends_the_rest_to_a_failed_folder(invoke, monkeypatc
     assert invoke(*arguments, "--set", "seed=2").exit_code == 3
     assert (contents("out"), contents("past")) == before
     assert b"This run failed" in contents("out.failed")["report.html"]
-    assert json.loads(contents("out.failed")["results.json"])["verdict"] == "fail"
+    assert json.loads(contents("out.failed")["results.json"])["verdict"] == verdict
 
 
 def test_without_pango_the_command_is_named_and_html_still_works(invoke, monkeypatch, tmp_path):

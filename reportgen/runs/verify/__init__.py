@@ -3,12 +3,9 @@
 import json
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from reportgen.errors import RefusedError
-from reportgen.formats import Formats, join
 from reportgen.results.results import Results
 from reportgen.runs import analysis
 from reportgen.runs.report import Report
@@ -16,10 +13,10 @@ from reportgen.runs.verify import additions, consistency, numbers, overlays, reb
 from reportgen.runs.verify.attached import AttachedSpec, OtherDataError, frame_copy, from_frame, model_digests
 from reportgen.runs.verify.pdf_file import PdfFile, readable
 from reportgen.runs.verify.released import account_for, check_event
-from reportgen.runs.verify.released_spec import VERSION, ReleasedSpec, event_by_position
+from reportgen.runs.verify.released_spec import VERSION, ReleasedSpec
 from reportgen.runs.verify.subject import Subject, Verification, other_verdict
 from reportgen.spec import tree
-from reportgen.spec.load import LoadedSpec, load
+from reportgen.spec.load import load
 
 _ATTACHED = ("spec.yaml", "results.json", "model.json")
 _NOT_REBUILT = (

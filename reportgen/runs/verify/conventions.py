@@ -143,8 +143,7 @@ def _shift_by_chance(runs: Runs, change: Change) -> bool:
 def _whole_scale(runs: Runs, change: Change) -> bool:
     scale = runs.fresh["scale"].column("grade")
     held = runs.fresh["grades"].where(sample=change.sample).column("grade")
-    in_migration = change.topic == "migration" and change.column == "share"
-    return (_in_concentration(change) or in_migration) and not set(scale) <= set(held)
+    return _in_concentration(change) and not set(scale) <= set(held)
 
 
 def _declared_order(runs: Runs, change: Change) -> bool:
