@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
@@ -246,3 +247,11 @@ def test_a_crash_in_presenting_leaves_the_verdict(monkeypatch):
     files = report.files("html,json")
     assert (report.crashed, json.loads(files["results.json"])["verdict"]) == (["models"], "pass")
     assert b"the report is incomplete" in files["report.html"]
+
+
+@pytest.mark.parametrize(("risk", "status"), [(0.1, "warn"), (0.002, "note")])
+def test_no_event_at_all_is_not_put_down_to_chance_where_many_were_expected(risk, status):
+    report = given(pd.DataFrame({"y": [0] * 400, "pd": risk}))
+    high = stats.binomtest(0, 400).proportion_ci(method="wilson").high
+    assert one(report, "metrics", metric="observed_expected")["high"] == pytest.approx(high / risk)
+    assert found(report, "observed_expected")[0]["status"] == status

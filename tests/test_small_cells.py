@@ -4,6 +4,7 @@ import dataclasses
 import io
 import json
 import math
+import re
 import zipfile
 from functools import cache
 
@@ -35,7 +36,7 @@ def loans():
         "model": {"predictions": "pd"},
         "diagnostics": {
             "grades": {"column": "grade", "previous": "before"},
-            "subgroups": {"by": "grade"},
+            "subgroups": {"by": "grade", "min_events": 5},
             "decision_curve": {"thresholds": [0.005, 0.02, 0.2]},
         },
         "acceptance": [{"metric": "p_jeffreys", "min": 0.01}, {"metric": "auc", "min": 0.7}],
@@ -226,11 +227,24 @@ def test_a_withheld_grade_keeps_its_conclusion_and_loses_its_numbers():
         assert not any(secret.encode() in text for text in texts)
 
 
+def test_no_finding_repeats_a_withheld_number():
+    about_a = [row for row in report("loans").findings if str(row["subject"]).endswith("A")]
+    assert {row["rule"] for row in about_a} == {"acceptance", "grade_underestimated", "subgroup_calibration"}
+    for finding in about_a:
+        assert "withheld" in finding["message"]
+        assert not re.search(r"\d", finding["message"].replace("at least 0.01", ""))
+    assert [
+        row["value"]
+        for row in json.loads(report("loans").files("json")["results.json"])["findings"]
+        if str(row["subject"]).endswith("A")
+    ] == [None] * 3
+
+
 def test_the_rows_read_are_withheld_where_few_left():
-    assert b"5,000" in report("loans", 0).files("html")["report.html"]
+    assert b"Of 5,000 rows" in report("loans", 0).files("html")["report.html"]
     page = report("loans").files("html")["report.html"]
     assert b"4,996 rows" in page
-    assert b"5,000" not in page
+    assert not re.search(rb"\b5,?000\b", page)
 
 
 def test_the_saved_model_is_the_same_whatever_a_small_level_holds():

@@ -32,8 +32,11 @@ def _sheets(document: Document, results: Results) -> Iterator[tuple[str, str, li
                     f"{table.caption} {table.note}".strip(),
                     *split_columns(table, document),
                 )
-            elif chapter.name in ("summary", "provenance"):
-                yield chapter.title, chapter.title, *split_columns(table, document)
+        if chapter.name in ("summary", "provenance"):
+            unnumbered = [block for block in chapter.blocks if isinstance(block, Table)]
+            for place, table in enumerate(unnumbered, 1):
+                name = chapter.title if place == 1 else f"{chapter.title} {place}"
+                yield name, chapter.title, *split_columns(table, document)
 
 
 def render(document: Document, results: Results, brand: Brand) -> bytes:

@@ -11,7 +11,7 @@ from reportgen.document.blocks import Block, Column, Figure, table
 from reportgen.document.charts import Axis, Panel, Points
 from reportgen.document.view import View, sentence
 from reportgen.errors import at
-from reportgen.formats import join
+from reportgen.formats import is_absent, join
 from reportgen.formula.syntax import quote
 from reportgen.frame import Column as Values
 from reportgen.options import Options, Scalar, Share
@@ -121,6 +121,7 @@ def _back_test(evaluation: Evaluation, grades: Values, ranked: int, options: Gra
             continue
         row = results.add("grades", **evaluation.key, grade=name, **_grade(evaluation, inside, options.correlation))
         row["ranked"] = place < ranked
+        row["tested"] = not is_absent(row.get("p_jeffreys"))
         row["too_low"] = results.breaches("grade_underestimated", row.get("p_jeffreys", 1))
         row["falls"] = row["ranked"] and safer is not None and row["observed"] < safer["observed"]
         rows.append(safer := row)

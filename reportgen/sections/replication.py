@@ -48,12 +48,14 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
     values = {"estimates": gaps, "in_errors": gaps / errors, "std_errors": np.abs(other_errors / errors - 1)}
     if not all(np.isfinite(each).all() for each in values.values()):
         raise NotApplicableError("statsmodels found no fit to compare with.")
+    with np.errstate(over="ignore"):  # statsmodels lets exp() overflow where a risk is 0 or 1 to rounding
+        deviance_gap = abs(other.deviance - fit.solution.deviance)
     found = results.add(
         "replication",
         model=PRIMARY,
         subsample=None if fit is whole else round(rows.total),
         **{k: v.max() for k, v in values.items()},
-        deviance=abs(other.deviance - fit.solution.deviance),
+        deviance=deviance_gap,
     )
     if _errors_agree(found) or results.breaches("replication", found["in_errors"]):
         results.check("replication", found["in_errors"], model=PRIMARY)

@@ -131,7 +131,7 @@ def _judge(evaluation: Evaluation, rows: Rows, results: Results) -> None:
             facts = {"subject": f"{row['variable']} = {row['level']}", "estimate": estimate}
             if len(judged) > _MANY_GROUPS and adjusted >= 0.05:
                 facts |= {"status": "note", "advice": "Among this many groups, that can be chance."}
-            results.check("subgroup_calibration", estimate[0], **evaluation.key, **facts)
+            results.check("subgroup_calibration", estimate[0], **evaluation.key, **facts, rests_on=[row])
 
 
 def compute(study: Study, options: SubgroupOptions, results: Results) -> None:
@@ -158,7 +158,7 @@ def compute(study: Study, options: SubgroupOptions, results: Results) -> None:
                     continue
                 groups = _groups(text, evaluate(node, Scope(frame, scope.state)), quartiles, options.period)
                 rows = _record(evaluation, variable, groups, options.min_events, results)
-                if evaluation.has_risks and (evaluation.role != "fitted" or len(evaluations) == 1):
+                if evaluation.has_risks and results.judges(evaluation.whole.name):
                     _judge(evaluation, rows, results)
     if not results["subgroups"]:
         raise NotApplicableError("No sample with outcomes has the columns that define the groups.")

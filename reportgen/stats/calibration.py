@@ -13,12 +13,13 @@ from reportgen.stats.regression import Fit
 from reportgen.stats.scored import Groups, Scored
 from reportgen.stats.smooth import smooth
 from reportgen.stats.solver import Start
-from reportgen.stats.tails import Z95, ChiSquare, Estimate, chi_square, ratio
+from reportgen.stats.tails import Z95, ChiSquare, Estimate, chi_square, ratio, wilson
 
 
 def brier(scored: Scored) -> float:
     rows = scored.population
-    return float((rows.events @ (1 - rows.risk) ** 2 + rows.others @ rows.risk**2) / rows.total)
+    with np.errstate(over="ignore", invalid="ignore"):  # the log link can give a new row any risk at all
+        return float((rows.events @ (1 - rows.risk) ** 2 + rows.others @ rows.risk**2) / rows.total)
 
 
 def impossible(scored: Scored) -> float:
@@ -56,7 +57,10 @@ def observed_expected(scored: Scored) -> Estimate:
     rows = scored.population
     value = float(ratio(rows.total_events, rows.rows @ rows.risk))
     if not scored.both_classes:
-        return Estimate(value)
+        # The log has no error at a rate of 0 or 1, so these are Wilson's limits of the rate.
+        _, low, high = wilson(scored.total_events, scored.total)
+        limits = ratio(scored.in_population(np.array([low, high])) * rows.total, rows.rows @ rows.risk)
+        return Estimate(value, *limits.tolist())
     error = (1 - rows.total_events / rows.total) * np.sqrt(1 / scored.total_events + 1 / scored.others.sum())
     return Estimate(value, value * np.exp(-Z95 * error), value * np.exp(Z95 * error))
 
