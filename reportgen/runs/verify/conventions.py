@@ -141,6 +141,9 @@ def _shift_by_chance(runs: Runs, change: Change) -> bool:
 
 
 def _whole_scale(runs: Runs, change: Change) -> bool:
+    options = runs.spec.sections().get("grades")
+    if not (getattr(options, "column", None) or getattr(options, "previous", None)):
+        return False  # bands of risk were always counted, held or not
     scale = runs.fresh["scale"].column("grade")
     held = runs.fresh["grades"].where(sample=change.sample).column("grade")
     return _in_concentration(change) and not set(scale) <= set(held)
