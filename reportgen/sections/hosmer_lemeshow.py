@@ -100,22 +100,15 @@ def present(view: View) -> Iterator[Block]:
         Points(groups.column("group"), groups.column("expected"), label="Expected", hollow=True),
         Points(groups.column("group"), groups.column("events"), label="Observed", colour="ink"),
     ]
-    panels = [
-        Panel(lines, Axis("Number of groups, G", whole=True), Axis("p-value", limits=(0, 1.02)), "p against G")
-    ] * bool(tested)
-    panels.append(
-        Panel(
-            counts,
-            Axis("Group of risk", whole=True),
-            Axis("Events", limits=(0, None)),
-            f"Events at G = {declared['g']}",
+    panels = []
+    if tested:
+        panels.append(
+            Panel(lines, Axis("Number of groups, G", whole=True), Axis("p-value", limits=(0, 1.02)), "p against G")
         )
-    )
-    yield Figure(
-        f"{'The p-value for each G, and events' if tested else 'Events'} by group ({view.tag(sample)}).",
-        panels,
-        height=52,
-    )
+    if counted := groups.having("events"):
+        axes = Axis("Group of risk", whole=True), Axis("Events", limits=(0, None))
+        panels.append(Panel(counts, *axes, f"Events at G = {declared['g']}"))
+    yield Figure(view.say("caption", tested=tested, counted=counted, sample=sample), panels, height=52)
     several = len(tests.by("sample")) > 1
     others = [row for row in tests.where(declared=True) if row["sample"] != sample]
     yield table(

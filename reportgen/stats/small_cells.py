@@ -74,15 +74,18 @@ class Ledger:
         """Allow no cut between two."""
         self._closed = (sum(start), sum(end))
 
-    def allows(self, cut: Cut) -> bool:
-        """Whether a cut may be made public. If so, it now counts as public."""
-        if cut in self._cuts:
-            return True
-        if self._closed[0] < sum(cut) < self._closed[1]:
-            return False
-        place = bisect.bisect(self._cuts, sum(cut), key=sum)
-        for events, others in self._cuts[max(place - 1, 0) : place + 1]:
-            if is_small(abs(cut[0] - events), self._least) or is_small(abs(cut[1] - others), self._least):
-                return False
-        self._cuts.insert(place, cut)
+    def allows(self, *cuts: Cut) -> bool:
+        """Whether these cuts may all be made public. If so, they now count as public."""
+        public = list(self._cuts)
+        for cut in cuts:
+            if cut not in public:
+                place = bisect.bisect(public, sum(cut), key=sum)
+                if self._closed[0] < sum(cut) < self._closed[1] or self._too_near(cut, public[place - 1 : place + 1]):
+                    return False
+                public.insert(place, cut)
+        self._cuts = public
         return True
+
+    def _too_near(self, cut: Cut, neighbours: list[Cut]) -> bool:
+        gaps = (abs(mine - theirs) for other in neighbours for mine, theirs in zip(cut, other, strict=True))
+        return any(is_small(gap, self._least) for gap in gaps)

@@ -29,9 +29,8 @@ def _cuts(riskiest_first: Sequence[Row]) -> list[Cut]:
 
 
 def _hide_groups(riskiest_first: Sequence[Row], ledger: Ledger) -> None:
-    allowed = [ledger.allows(cut) for cut in _cuts(riskiest_first)]
-    for row, ends in zip(riskiest_first, itertools.pairwise(allowed), strict=True):
-        if not all(ends):
+    for row, ends in zip(riskiest_first, itertools.pairwise(_cuts(riskiest_first)), strict=True):
+        if not ledger.allows(*ends):
             hide_all(row)
 
 
