@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from reportgen.runs.job import Ending
 
 _COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "error": "red", "warning": "yellow"}
+_VERDICTS = {"no_criteria": "no acceptance criteria were set", "not_assessed": "not assessed"}
 
 
 class Terminal(logging.Handler):
@@ -70,19 +71,21 @@ class Terminal(logging.Handler):
             self.bar = None
 
     def ending(self, ending: "Ending") -> None:
+        from reportgen.results.results import shown_status
         from reportgen.results.rules import RULES
         from reportgen.runs.output import model_replaced
 
         spec = ending.spec
         if ending.verdict:
-            verdict = "no acceptance criteria were set" if ending.verdict == "no_criteria" else ending.verdict
+            verdict = _VERDICTS.get(str(ending.standing), ending.standing)
             self.say(
                 "verdict", f"{ending.title}\nVerdict: {verdict}", spec=spec, verdict=ending.verdict, exit=ending.status
             )
         for finding in ending.findings:
             fields = {key: value for key, value in finding.items() if key != "message"}
             title = "" if self.as_json or finding["rule"] not in RULES else f"{RULES[finding['rule']].title}. "
-            self.say("finding", title + finding["message"], mark=finding["status"], spec=spec, **fields)
+            mark = shown_status(finding).replace("_", " ")
+            self.say("finding", title + finding["message"], mark=mark, spec=spec, **fields)
         for path in ending.paths:
             self.say("written", f"Wrote {path}", spec=spec, path=path)
         if earlier := ending.earlier_model:

@@ -255,3 +255,16 @@ def test_no_event_at_all_is_not_put_down_to_chance_where_many_were_expected(risk
     high = stats.binomtest(0, 400).proportion_ci(method="wilson").high
     assert one(report, "metrics", metric="observed_expected")["high"] == pytest.approx(high / risk)
     assert found(report, "observed_expected")[0]["status"] == status
+
+
+def test_not_assessed_exits_1_is_printed_so_and_verifies_with_templates_of_its_own(project, invoke):
+    years().assign(y=lambda f: f.y.mask(f.year == 2025)).to_csv("years.csv", index=False)
+    (project / "house").mkdir()
+    (project / "house" / "report.html.j2").write_text('{% extends "base.html.j2" %}')
+    (project / "spec.yaml").write_text(
+        "profile: custom\ndata: years.csv\nmodel: {formula: y ~ z}\nsamples: {latest: {where: year == 2025}}\n"
+        "acceptance: [{metric: auc, min: 0.7}]\ndocument: {templates: house}"
+    )
+    done = invoke("run", "spec.yaml", "--jobs", 1, "--format", "pdf")
+    assert (done.exit_code, "Verdict: not assessed" in done.output, "FAIL" in done.output) == (1, True, False)
+    assert invoke("verify", "reports/spec/report.pdf").exit_code == 0

@@ -23,6 +23,7 @@ class Ending:
     error: str | None = None
     title: str | None = None
     verdict: str | None = None
+    standing: str | None = None  # the verdict as a reader is told it
     findings: list[dict[str, Any]] = field(default_factory=list)
     headline: dict[str, Any] = field(default_factory=dict)
     paths: Sequence[Path] = ()
@@ -38,7 +39,8 @@ def _write(report: Report, folder: Path, formats: list[str], ending: Ending) -> 
 def _describe(report: Report, ending: Ending) -> None:
     results = report.results
     ending.title, ending.verdict = results.provenance["title"], results.verdict
-    ending.findings = [row for row in results.findings if row["status"] != "pass"]
+    ending.standing = results.standing
+    ending.findings = [dict(row) for row in results.findings if row["status"] != "pass"]
     if best := headline(results):
         values = {
             metric: measured(results, metric).first(sample=best["sample"])

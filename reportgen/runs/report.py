@@ -74,7 +74,7 @@ class Report:
     @property
     def findings(self) -> list[Row]:
         """Worst first."""
-        return list(self.results.findings)
+        return [dict(finding) for finding in self.results.findings]
 
     @property
     def tables(self) -> Mapping[str, "pd.DataFrame"]:

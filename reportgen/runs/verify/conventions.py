@@ -180,6 +180,14 @@ def _no_width(_: Runs, change: Change) -> bool:
     return any(change.difference.before in pair and same(*pair, 1e-9) for pair in ends)
 
 
+def _one_outcome_interval(runs: Runs, change: Change) -> bool:
+    in_ratio = change.about.get("metric") == "observed_expected" or change.column.startswith("observed_expected")
+    if in_ratio and change.column.endswith(("low", "high")):
+        return is_absent(change.difference.before)
+    one_outcome = runs.fresh["evaluations"].where(model=change.model, sample=change.sample, both_outcomes=False)
+    return (change.topic, change.column) == ("observed_expected", "status") and bool(one_outcome)
+
+
 def _reference_not_judged(runs: Runs, change: Change) -> bool:
     is_reference = runs.fresh["review"].where(sample=change.sample, reference=True)
     return change.table in ("findings", "acceptance") and change.is_dropped and bool(is_reference)
@@ -288,6 +296,7 @@ CONVENTIONS: dict[str, Callable[[Runs, Change], bool]] = {
     "a saved model's AUC is now compared with the AUC on risks": _baseline_auc,
     "the calibration slope and curve now leave out risks of 0 or 1": _certain_risks,
     "an interval of no width is now withheld": _no_width,
+    "observed over expected events now has an interval where only one outcome occurs": _one_outcome_interval,
     "a reference sample for stability is no longer judged": _reference_not_judged,
     "a warning is now a note where it could be chance or the author's criterion is met": _only_a_note,
     "a coefficient inside an interaction or a curve no longer has a ratio of its own": _ratio_within_terms,
