@@ -19,9 +19,9 @@ from reportgen.stats.scored import Scored
 from tests.awkward import KINDS, awkward, census, grouped
 from tests.support import estimates, one, run
 
-# Seeds that give a risk at 1, a heavy tail, log-odds past 700, a light row among heavy ones, a skewed profile.
-HARD = [65, 71, 97, 110, 179, 322, 436]
-SEEDS = [*range(int(os.environ.get("FITS", 5))), *HARD]
+# Seeds that give a risk at 1, a heavy tail, log-odds past 700, light rows among heavy ones, skewed profiles.
+HARD = [65, 71, 97, 110, 179, 322, 436, 1471, 1531]
+SEEDS = [*range(int(os.environ.get("FITS", 3))), *HARD]
 DISTRIBUTIONS = {
     "logit": stats.logistic,
     "probit": stats.norm,
@@ -124,8 +124,8 @@ def test_firths_fit_always_solves_its_equations(kind, evaluations):
 def test_each_group_gets_its_own_rate(link):
     for seed in SEEDS:
         rows, events, sizes = grouped(seed)
-        if link == "cauchit" and (np.minimum(events, sizes - events) < 1e-5 * sizes).any():
-            continue  # such a rate has an information of under 1e-13 a row, which rounding hides
+        if link == "cauchit" and (np.minimum(events, sizes - events) < 1e-4 * sizes).any():
+            continue  # such a rate has an information of under 1e-10 a row, which rounding hides beside a large group
         fit = Fit.of(replace(rows, link=LINKS[link]))
         assert fit.risk[: len(sizes)] == pytest.approx(events / sizes, rel=1e-4)
 

@@ -16,6 +16,7 @@ from reportgen.stats.tails import Z95
 
 Status = Literal["ok", "boundary", "separated", "failed"]
 _CERTAIN = 1e-6
+_CERTAIN_AT_ANY_WEIGHT = 1e-10
 _LEVERAGE_ROUNDING = 1e-8
 
 
@@ -63,7 +64,13 @@ class Fit:
         """Rows whose own outcome the fit predicts with near certainty."""
         y, link = self.likelihood.y, self.likelihood.link
         certain: Array = (y == 0) & (self.eta < link.scale(_CERTAIN))
-        return certain if link.name == "log" else certain | ((y == 1) & (self.eta > link.scale(1 - _CERTAIN)))
+        if link.name != "log":
+            certain |= (y == 1) & (self.eta > link.scale(1 - _CERTAIN))
+        # A row that stands for many is certain only if hardly any of them is expected to go the other way.
+        rows = np.flatnonzero(certain & (self.likelihood.weights > 1))
+        miss = np.abs(y[rows] - link.risk(self.eta[rows]))
+        certain[rows] = miss < np.maximum(_CERTAIN / self.likelihood.weights[rows], _CERTAIN_AT_ANY_WEIGHT)
+        return certain
 
     @cached_property
     def diverging(self) -> Array:

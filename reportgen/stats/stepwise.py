@@ -46,7 +46,7 @@ def select(
     terms = keep if direction == "forward" else frozenset(range(len(columns)))
     inside = ~np.asarray(masks[[i for i in range(len(masks)) if i not in terms]].any(axis=0))
     tolerance = DEVIANCE if recorded or likelihood.link.name in ("identity", "cauchit", "log") else _ROUGH
-    fit = Fit(likelihood, solve_many(likelihood, inside[None], near, tolerance=tolerance)[0])
+    fit = Fit(likelihood, solve_many(likelihood, inside[None], near)[0])
     history: list[Candidate] = []
 
     def criteria(solutions: list[Solution]) -> Array:
