@@ -130,6 +130,7 @@ def test_a_fit_with_few_distinct_risks_spends_its_parameters():
     run = Run(MAIN, model={"formula": "y ~ smoker + plan"}, diagnostics={"hosmer_lemeshow": {"g": 10}})
     own = Risks(MAIN.y, by_hand.glm("y ~ smoker + plan", MAIN).fittedvalues)
     run.holds("hosmer_lemeshow", own.hosmer_lemeshow(10, spent=4))
+    run.holds("evaluations", {"few_risks": True})
 
 
 def recalibration(own):

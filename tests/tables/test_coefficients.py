@@ -178,3 +178,15 @@ def test_a_spline_can_be_computed_by_hand():
     run.holds("spline_values", {"x": x, "y": y}, term="ns(age, df = 3)")
     columns = {f"{age:g}": [value] for age, value in zip(x, y, strict=True)}
     shown.assert_shows(run.page.table("adds to η"), {"age": ["Adds to η"]} | columns)
+
+
+def test_profile_limits_raise_the_deviance_by_the_chi_square_quantile():
+    run = Run(MAIN, model={"formula": "y ~ age + smoker"}, diagnostics={"coefficients": {"interval": "profile"}})
+    limits = run.rows("coefficients", name="age")[["low", "high"]].to_numpy()[0]
+    best = by_hand.glm("y ~ age + smoker", MAIN)
+    assert limits[0] < best.params["age"] < limits[1]
+    for limit in limits:
+        fixed = by_hand.logistic(MAIN.y, np.c_[np.ones(len(MAIN)), MAIN.smoker], offset=limit * MAIN.age)
+        assert fixed.deviance - best.deviance == pytest.approx(by_hand.Z**2, rel=1e-5)
+    low, high = np.exp(np.ptp(quartiles("age")) * limits)
+    run.holds("ratios", {"ratio_low": low, "ratio_high": high}, variable="age")

@@ -167,3 +167,11 @@ def test_the_risks_that_a_contrasts_odds_ratio_leads_to():
     columns = {f"From {baseline:.0%}": [risk] for baseline, risk in zip(baselines, risks, strict=True)}
     table = with_effects().page.table("The risk that an odds ratio leads to")
     shown.assert_shows(table, {"Comparison": ["older smoker"], "Odds ratio": [ratio]} | columns)
+
+
+def test_a_number_that_is_cut_changes_by_a_whole_step():
+    run = Run(MAIN, model={"formula": "y ~ cut(age, c(0, 50, 200))"}, diagnostics={"effects": True})
+    younger, older = MAIN.y.groupby(MAIN.age > 50).mean()
+    change = (older - younger) * MAIN.age.between(41, 50).mean()
+    run.holds("marginal_effects", {"per": 10, "derivative": False, "value": change})
+    assert run.page.table("Average marginal effects").column("Change") == ["age: a rise of 10"]

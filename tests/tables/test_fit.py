@@ -172,3 +172,9 @@ def test_risks_under_one_link_against_another():
         with_links().holds("link_cloud", by_hand.cloud(x, y, 40), link=link, against=against)
         assert chart.title == f"r = {x.corr(y):.4f}"
         shown.assert_cloud(chart, by_hand.cloud(x, y, 40))
+
+
+def test_terms_that_share_a_column_are_marked():
+    run = Run(MAIN, model={"formula": "y ~ age + I(age^2) + smoker"}, diagnostics={"term_tests": True})
+    for term, shared in {"age": True, "I(age^2)": True, "smoker": False}.items():
+        run.holds("term_tests", {"one_of_several": shared}, term=term)

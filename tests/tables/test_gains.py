@@ -3,7 +3,7 @@
 import pandas as pd
 
 from tests.tables import by_hand, shown
-from tests.tables.stored import covers
+from tests.tables.stored import Run, covers
 from tests.tables.studies import AGE, MAIN, SAMPLES, development, risks, undersampled, undersampled_risks
 
 
@@ -48,3 +48,11 @@ def test_information_value():
     chart = development().page["gains"].figures[0].panel("Predictors")
     shown.assert_axes(chart, "Information value", "")
     shown.assert_named_rows(chart, values.index, values)
+
+
+def test_gaps_and_peaks_carry_information():
+    frame = MAIN.assign(days=MAIN.age.where(MAIN.smoker == 1, 999).mask(MAIN.dose > 2))
+    own = by_hand.bins(frame.days, frame.days)
+    run = Run(frame, model={"formula": "y ~ days + noise"}, diagnostics={"gains": True})
+    value = by_hand.shift(own[frame.y == 0], own[frame.y == 1]).part.sum()
+    run.holds("information_value", {"value": value}, variable="days")

@@ -12,7 +12,7 @@ from tests.tables.by_hand import Risks, limited
 from tests.tables.stored import Run, covers
 from tests.tables.studies import LATER, MAIN, development, risks
 from tests.tables.test_grades import by_band
-from tests.tables.test_stability import index, shifts
+from tests.tables.test_stability import compared, index, shifts
 
 
 @pytest.fixture(scope="module")
@@ -126,3 +126,18 @@ def test_coefficients_that_changed(latest):
     latest.holds("history_coefficients", {"name": names, "before": before, "after": now})
     columns = {"Coefficient": names, "Before": before, "Now": now}
     shown.assert_shows(latest.page.table("Coefficients that changed"), columns)
+
+
+def test_the_trend_follows_the_sample_under_review_when_its_name_changes(tmp_path):
+    periods, values = list(PERIODS)[:2], []
+    for period, name in zip(periods, ("spring", "summer"), strict=True):
+        spec = {"model": {"formula": FORMULA}, "samples": {name: {"where": "fold > 3"}}, "period": period}
+        run = Run(PERIODS[period], **spec, history=str(tmp_path / "past"), diagnostics={"stability": True})
+        run.report.write(tmp_path / "report", "json")
+        values.append(index(compared(fit(period).fittedvalues.round(13), pd.Series(later(period).p)))["psi"])
+    run.holds("history_trend", {"value": values}, metric="psi")
+    assert run.page.table("measures of each period").column("Under review") == ["Spring", "Summer"]
+    chart = run.page["changes"].figures[0].panel("PSI of the risk")
+    shown.assert_axes(chart, "Period", "Under review")
+    shown.assert_in_view(chart.mark("dots"), periods, values)
+    shown.assert_level(chart.mark("guide", "Moderate shift"), 0.1)

@@ -147,3 +147,20 @@ def test_the_authors_findings_and_signatures():
     shown.assert_shows(page.table("raised by the author"), columns | {"Due": ["2029-06-30", "2030-01-31"]})
     columns = {"Role": ["Validator"], "Name": ["Model risk team"], "Date": [""], "Signature": [""]}
     shown.assert_shows(page["sign_off"].tables[0], columns)
+
+
+def test_an_apparent_card_carries_its_corrected_value():
+    run = Run(MAIN, model=SPEC["model"], diagnostics={"bootstrap": {"resamples": 3}})
+    value, _, source = run.page["summary"].cards["AUC"]
+    assert value == printed(risks("main").auc[0])
+    assert source == printed(run.rows("optimism", metric="auc").corrected[0])
+
+
+def test_a_reference_is_only_described_and_a_small_sample_cannot_pass():
+    samples = {"earlier": {"where": "later == 1 & fold > 1"}, "small": {"where": "later == 1 & fold == 1 & age < 60"}}
+    assert 0 < LATER.query("fold == 1 and age < 60").y.sum() < 20
+    spec = {"model": SPEC["model"], "samples": samples, "diagnostics": {"stability": {"reference": "earlier"}}}
+    run = Run(with_later(), **spec, acceptance=[{"metric": "brier", "max": 0.5}])
+    run.holds("review", {"under_review": True, "judged": True, "reference": False, "too_few": True}, sample="small")
+    run.holds("review", {"under_review": False, "judged": False, "reference": True}, sample="earlier")
+    run.holds("acceptance", {"sample": "small", "status": "warn", "too_few": True})
