@@ -1,5 +1,7 @@
 """Cross-validation, and the primary model beside its challengers."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,3 +161,23 @@ def test_a_holdout_keeps_clusters_whole():
     fitted_on, held = (MAIN.family[report.risks(name).index] for name in ("main", "held"))
     assert not set(fitted_on) & set(held)
     assert held.nunique() == pytest.approx(0.3 * MAIN.family.nunique(), abs=1)
+
+
+def test_measures_are_averaged_over_the_repeats():
+    """Three clusters go into two folds in just three ways, so the mean is one of a few known values."""
+    frame, briers = MAIN.assign(site=MAIN.family % 3), []
+    for alone in range(3):
+        parts = [frame[frame.site == alone], frame[frame.site != alone]]
+        held_out = [by_hand.glm("y ~ age", fitted_on).predict(held) for fitted_on, held in (parts, parts[::-1])]
+        briers.append(((frame.y - pd.concat(held_out)) ** 2).mean())
+    means = [np.mean(ways) for ways in itertools.combinations_with_replacement(briers, 7) if len(set(ways)) > 1]
+    folds = {"cross_validation": {"folds": 2, "repeats": 7}}
+    run = Run(frame, data={"cluster": "site"}, model={"formula": "y ~ age"}, diagnostics=folds)
+    (value,) = run.rows("metrics", sample="cross_validated", metric="brier").value
+    assert any(value == pytest.approx(mean, rel=1e-8) for mean in means)
+
+
+def test_a_challenger_can_be_the_larger_model():
+    spec = {"model": {"formula": FORMULAS["rival"]}, "challengers": {"full": {"formula": FORMULAS["primary"]}}}
+    run = Run(MAIN, **spec, diagnostics={"comparison": True})
+    run.holds("nested_tests", by_hand.likelihood_ratio(fitted("rival"), fitted()) | {"larger": "full"})

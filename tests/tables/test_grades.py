@@ -51,6 +51,7 @@ def back_test(own, places, names, correlation=0):
     rows["p_jeffreys"] = stats.beta.cdf(rows.seen, rows.events + 0.5, rows.rows - rows.events + 0.5)
     rows["p_binomial"] = [binomial_p(row.events, row.rows, row.seen, correlation) for row in rows.itertuples()]
     rows["ranked"] = rows.grade != "(all)"
+    rows["tested"] = True
     rows["too_low"] = rows.p_jeffreys < 0.05
     rows["falls"] = rows.ranked & (rows.observed.diff() < 0)
     return rows.drop(columns=["expected", "lowest", "highest", "seen"])

@@ -141,3 +141,14 @@ def test_the_trend_follows_the_sample_under_review_when_its_name_changes(tmp_pat
     shown.assert_axes(chart, "Period", "Under review")
     shown.assert_in_view(chart.mark("dots"), periods, values)
     shown.assert_level(chart.mark("guide", "Moderate shift"), 0.1)
+
+
+def test_a_finding_changes_and_is_closed(tmp_path):
+    spec = {"model": {"formula": FORMULA}, "history": str(tmp_path / "past")}
+    steps = {"2023": ({"min": 0.9}, None), "2024": ({"warn_min": 0.9}, "changed"), "2025": ({"min": 0.5}, "closed")}
+    for period, (bounds, change) in steps.items():
+        run = Run(MAIN, **spec, period=period, acceptance=[{"metric": "auc", **bounds}])
+        run.report.write(tmp_path / "report", "json")
+        if change:
+            run.holds("history_findings", {"change": change, "status": "warn"}, rule="acceptance")
+            assert run.page.table("Findings opened and closed").rows[0][:2] == [change.title(), "Warning"]
