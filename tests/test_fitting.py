@@ -169,7 +169,7 @@ def test_a_row_at_a_leverage_of_1_has_no_cooks_distance(model):
     assert (first["row"], first["leverage"]) == (5, 1)
     assert np.isnan(first["cooks_distance"])
     assert [row["cooks_distance"] < 0.5 for row in others] == [True] * 10
-    (finding,) = found(report, "influence")
+    (finding,) = found(report, "leverage")
     assert "Data row 5 has a leverage of 1" in finding["message"]
     assert "so its Cook's distance is undefined. Among the other rows, the largest is 0.0" in text(report)
 
@@ -189,6 +189,7 @@ def test_the_other_rows_keep_their_cooks_distances():
 def test_without_such_a_row_nothing_is_said_of_a_leverage_of_1():
     report = run(diagnostics={"influence": True})
     assert not found(report, "influence")
+    assert not found(report, "leverage")
     assert "The largest Cook's distance is" in text(report)
     assert "has a leverage of 1" not in text(report)
 

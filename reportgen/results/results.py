@@ -135,10 +135,6 @@ class Results:
         bare = " ".join(f"This concerns {concern} {words['where']}".split()) + "; the details are withheld."
         self.findings.append(FindingRow(fields, statement, advice, bare, facts.get("rests_on", ())))
 
-    def record(self, rule: str, status: Status, message: str, **fields: Any) -> None:
-        keys = ("model", "sample", "subject", "value", "threshold", "section")
-        self.findings.append({"rule": rule, "status": status, **dict.fromkeys(keys), **fields, "message": message})
-
     def rank_findings(self) -> None:
         """Worst first. Within a status the criteria lead, and then the primary model in the samples under review."""
         reviewed = [None, *self["review"].where(under_review=True).column("sample")]

@@ -56,11 +56,7 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
     if len(top):
         results.check("influence", distance[top[0]], model=PRIMARY, row=row_number(top)[0])
     if len(decisive):
-        message = (
-            f"Data row {row_number(decisive)[0]} has a leverage of 1, so an estimate rests on that row alone, and it "
-            "has no Cook's distance. Merge its level with another, or simplify the model."
-        )
-        results.record("influence", "warn", message, model=PRIMARY, subject="leverage", section="influence")
+        results.flag("leverage", model=PRIMARY, row=row_number(decisive)[0])
     shifts = _shifts(fitted, top)
     most = int(np.argmax(np.nan_to_num(shifts)))
     results.add(

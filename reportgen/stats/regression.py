@@ -12,7 +12,7 @@ from reportgen.stats.blocks import over_rows
 from reportgen.stats.likelihood import Firth, Likelihood, cross_product, inverse_within
 from reportgen.stats.links import LOGIT
 from reportgen.stats.solver import Solution, Start, solve, solve_many
-from reportgen.stats.tails import Z95
+from reportgen.stats.tails import Z95, ratio
 
 Status = Literal["ok", "boundary", "separated", "failed"]
 _CERTAIN = 1e-6
@@ -167,7 +167,8 @@ class Fit:
     def pearson(self) -> Array:
         residuals: Array = self.likelihood.y - self.risk
         if self.likelihood.link.name == "identity":
-            return residuals / float(np.sqrt(self.solution.deviance / (self.likelihood.total - self.rank)))
+            spread = np.sqrt(ratio(self.solution.deviance, self.likelihood.total - self.rank))
+            return np.asarray(ratio(residuals, spread))  # undefined for a fit without error
         return residuals / np.sqrt(self.risk * (1 - self.risk))  # type: ignore[no-any-return]
 
     def without(self, groups: Sequence[Array]) -> list[Solution]:

@@ -119,7 +119,7 @@ class SampleOptions(Source):
 class CrossValidationOptions(Options):
     folds: Annotated[int, Field(ge=2, le=limits.FOLDS)] = 10
     """Folds are stratified by outcome, and the same for every model."""
-    repeats: Annotated[int, Field(ge=1, le=limits.REPEATS)] = 1
+    repeats: Annotated[int, Field(ge=1, le=limits.REPEATS)] | None = None
     """Measures are averaged over the repeats, while tests and figures use the first. Default: 1 from 500 events and
     non-events, and up to 10 in smaller samples.
     """

@@ -1,5 +1,6 @@
 """Cross-validation and the bootstrap: the whole procedure, repeated on other weights."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,11 +32,17 @@ class Refit:
     terms: frozenset[int]
 
 
+def _steady_repeats(main: Sample) -> int:
+    """From seed to seed, one round of folds moves the AUC by about 1/events. Repeats bring that towards 0.002."""
+    return min(math.ceil((500 / main.rarer_outcome) ** 2), 10)
+
+
 def assign_folds(main: Sample, options: CrossValidationOptions, seed: int) -> list[Folds]:
     """The folds of each repeat."""
     assert main.y is not None
     if not options.fold_column:
-        streams = (splits.generator(seed, "folds", repeat) for repeat in range(options.repeats))
+        repeats = options.repeats or _steady_repeats(main)
+        streams = (splits.generator(seed, "folds", repeat) for repeat in range(repeats))
         return [splits.stratified_folds(main.y, main.weights, main.clusters, options.folds, rng) for rng in streams]
     column, rows = main.frame[options.fold_column].as_category(), np.arange(main.frame.size)
     if column.missing.any():

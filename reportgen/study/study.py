@@ -1,6 +1,5 @@
 """One spec's samples, models and risks. Each is computed when first asked for, and once."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -79,11 +78,6 @@ def _reveals(sample: Sample, min_cell: int) -> bool:
     return sample.total < min_cell or (sample.y is not None and 0 < sample.rarer_outcome < min_cell)
 
 
-def _steady_repeats(main: Sample) -> int:
-    """From seed to seed, one round of folds moves the AUC by about 1/events. Repeats bring that towards 0.002."""
-    return min(math.ceil((500 / main.rarer_outcome) ** 2), 10)
-
-
 class Study:
     def __init__(
         self,
@@ -104,8 +98,6 @@ class Study:
         self.cross_validated = [name for name in fitting if folds and name in (folds.models or fitting)]
         self.folds: list[Folds] = []
         if folds and self.cross_validated:
-            if "repeats" not in folds.model_fields_set:
-                folds = folds.model_copy(update={"repeats": _steady_repeats(self.main)})
             with at("diagnostics", "cross_validation"):
                 self.folds = resampling.assign_folds(self.main, folds, self.options.seed)
         self._evaluations: dict[tuple[str, str | None, str], Evaluation] = {}

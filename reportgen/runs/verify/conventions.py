@@ -225,7 +225,9 @@ def _codes_as_subgroups(runs: Runs, change: Change) -> bool:
 def _full_leverage(runs: Runs, change: Change) -> bool:
     if change.topic == "influence_refit" and is_absent(runs.fresh["influence_refit"].column("shift")[0]):
         return change.column != "mean_leverage"
-    return change.topic in ("influence", "influence_refit") and bool(runs.fresh["influence"].where(leverage=1))
+    return change.topic in ("influence", "influence_refit", "leverage") and bool(
+        runs.fresh["influence"].where(leverage=1)
+    )
 
 
 def _of_a_fit(change: Change, model: str) -> bool:
