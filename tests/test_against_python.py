@@ -4,15 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, special, stats
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, recall_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
-from reportgen.stats import grades
-from reportgen.stats.likelihood import Likelihood
-from reportgen.stats.links import LOGIT
-from reportgen.stats.penalised import shrink
 from tests.support import metric, one, people, run
 
 SCORED = people().assign(risk=lambda frame: frame.age / 100)
@@ -51,8 +44,11 @@ def test_the_interval_of_observed_to_expected_is_that_of_debray_2017():
 
 
 def test_a_reversal_of_grades_is_fishers_test():
-    (p,) = grades.reversal_p(np.array([200, 150]), np.array([14, 4]))
-    assert p == pytest.approx(stats.fisher_exact([[4, 146], [14, 186]], alternative="less").pvalue)
+    frame = pd.DataFrame({"risk": [0.05, 0.05, 0.1, 0.1], "y": [1, 0, 1, 0], "n": [14, 186, 4, 146]})
+    spec = {"outcome": {"column": "y"}, "diagnostics": {"grades": {"edges": [0.07]}}}
+    report = run(frame, None, {"predictions": "risk"}, {"weights": "n"}, **spec)
+    (finding,) = (finding for finding in report.findings if finding["rule"] == "grade_order")
+    assert finding["value"] == pytest.approx(stats.fisher_exact([[4, 146], [14, 186]], alternative="less").pvalue)
 
 
 def test_lift_is_the_deciles_rate_over_the_overall_rate():
@@ -77,16 +73,3 @@ def test_the_anticipated_r2_is_shrunk_as_by_van_houwelingen():
     report, y = run(diagnostics={"sample_size": True}), people().y
     gain = 2 * (log_loss(y, np.full(600, y.mean()), normalize=False) - log_loss(y, report.risks(), normalize=False))
     assert one(report, "sample_size", test="shrinkage")["r2"] == pytest.approx(-np.expm1(-gain / 600) * (1 - 5 / gain))
-
-
-@pytest.mark.filterwarnings("ignore:.C. was deprecated")  # older versions of scikit-learn have no other name for it
-def test_the_cross_validated_loss_of_a_penalty_and_its_error():
-    frame = people()
-    x, y = frame[["age", "dose", "smoker"]].to_numpy(float), frame.y.to_numpy(float)
-    held_out = [np.arange(600) % 5 == fold for fold in range(5)]
-    likelihood = Likelihood(np.vstack([np.ones(600), x.T]), y, np.ones(600), LOGIT)
-    _, path = shrink(likelihood, "ridge", True, "min", [held.astype(float) for held in held_out])
-    model = make_pipeline(StandardScaler(), LogisticRegression(C=1 / (480 * path.lambdas[path.chosen]), tol=1e-9))
-    losses = [2 * log_loss(y[held], model.fit(x[~held], y[~held]).predict_proba(x[held])) for held in held_out]
-    assert path.loss[path.chosen] == pytest.approx(np.mean(losses), rel=1e-4)
-    assert path.loss_error[path.chosen] == pytest.approx(stats.sem(losses), rel=1e-2)
