@@ -72,10 +72,14 @@ def interval(estimate, decimals, label="95% CI "):
     return f"{value} ({label}{low} to {high})"
 
 
-def brief(report):
+def brief_html(report):
     """The page from which the brief's PDF is printed. Printing is slow, so only the snapshots do it."""
     with mock.patch("reportgen.render.pdf.render", lambda page, *_: (page.encode(), set())):
-        return Page(report.files("brief")["brief.pdf"].decode())
+        return report.files("brief")["brief.pdf"].decode()
+
+
+def brief(report):
+    return Page(brief_html(report))
 
 
 def _assert_equal(found, expected):

@@ -318,7 +318,10 @@ def test_about_a_fitted_model():
 
 def test_about_a_given_model():
     frame = scaled(1, 100)
-    assessed = "It is assessed as given, without refitting, on 200 rows with 50 events (25.0%). Source: a table passed from Python."
+    assessed = (
+        "It is assessed as given, without refitting, on 200 rows with 50 events (25.0%). "
+        "Source: a table passed from Python."
+    )
     assert about(given(frame)) == f"The model predicts the outcome ‘y’. {assessed}"
     assert (
         about(scored(frame.assign(points=frame.p), "riskier")) == f"The model ranks rows by the outcome ‘y’. {assessed}"
