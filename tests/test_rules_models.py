@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 
 import reportgen
 from tests.scenarios import LATER, assert_not_raised, assert_raised, counts, given, p_is, parts, showing
-from tests.support import people, run
+from tests.support import found, people, run
 from tests.tables.by_hand import glm, harrell_knots, likelihood_ratio, logistic, natural_spline
 
 PRIMARY = {"model": "primary"}
@@ -141,6 +141,25 @@ def test_events_per_parameter_counts_the_rarer_outcome(event):
     )
 
 
+def test_events_per_parameter_counts_the_terms_that_selection_dropped():
+    report = run(PLAIN.assign(z=np.arange(400) % 2), "y ~ x + z", {"select": "backward"})
+    assert_not_raised("events_per_parameter", report, passes_with=150 / 2)
+
+
+def test_risks_outside_under_a_link_for_comparison_is_a_note():
+    frame = parts(main=PLAIN, later=counts("x", (0, 100, 25), (4, 4, 2)))
+    assert_raised(
+        "risks_outside",
+        run(frame, "y ~ x", {"links": ["logit", "identity"]}, samples=LATER),
+        "note",
+        "For 4 rows in the later sample, the model with the identity link gives a risk outside 0 to 1. "
+        "Nothing is clipped, and measures that need a probability are withheld.",
+        **PRIMARY,
+        sample="later",
+        subject="identity",
+    )
+
+
 @pytest.mark.parametrize(("inside", "outside"), [(2.9, 3.1), (-0.9, -1.1)])
 def test_risks_outside_on_either_side(inside, outside):
     """The fitted line is 0.25 + 0.25·x."""
@@ -209,6 +228,11 @@ def test_sign_reversal_in_simpsons_paradox(event):
         **PRIMARY,
         subject="treated",
     )
+
+
+def test_sign_reversal_needs_a_clear_coefficient():
+    frame = counts("severe treated", (0, 0, 400, 80), (0, 1, 100, 19), (1, 0, 100, 61), (1, 1, 400, 240))
+    assert_not_raised("sign_reversal", run(frame, "y ~ severe + treated", diagnostics=showing("coefficients")))
 
 
 def test_link_choice_where_another_link_gains_ten():
@@ -284,6 +308,25 @@ def test_influence_above_a_half():
         **PRIMARY,
         value=distance(5.6),
         threshold=0.5,
+    )
+
+
+def test_leverage_where_one_row_has_a_level_to_itself():
+    """Under the identity link such a row does not separate the outcomes."""
+
+    def report(rows):
+        frame = counts("x", ("a", 100, 25), ("c", rows, 1), ("b", 100, 50))
+        return run(frame, "y ~ x", {"links": "identity"}, diagnostics=showing("influence"))
+
+    assert_not_raised("leverage", report(2))
+    assert_raised(
+        "leverage",
+        report(1),
+        "warn",
+        "Data row 101 has a leverage of 1, so an estimate rests on that row alone, and it has no Cook's distance. "
+        "Merge its level with another, or simplify the model.",
+        plain="Leaning on one case. A single case has a large effect on the model.",
+        **PRIMARY,
     )
 
 
@@ -397,6 +440,12 @@ def test_nonlinear_after_holms_correction():
     )
 
 
+def test_nonlinear_names_each_term_that_bends():
+    cells = [(x, z) for x in range(-2, 3) for z in range(-2, 3)]
+    frame = counts("x z", *((x, z, 50, 10 + x + 3 * x**2 + 3 * z**2) for x, z in cells))
+    assert {finding["subject"] for finding in found(specified(frame, "y ~ x + z"), "nonlinear")} == {"x", "z"}
+
+
 def test_omitted_interaction_after_holms_correction():
     def frame(events):
         cells = [(0, 0, 20), (1, 0, 30), (0, 1, 25), (1, 1, events)]
@@ -488,6 +537,19 @@ def test_troubled_refits_where_one_fold_holds_the_only_exception():
         report(9),
         "note",
         "In the folds of the model: 1 of 5 separated, and scored all the same.",
+        **PRIMARY,
+        subject="folds",
+    )
+
+
+def test_troubled_refits_where_one_fold_holds_a_whole_level():
+    frame = counts("x", ("a", 200, 50), ("b", 200, 100), ("c", 6, 3))
+    frame["fold"] = np.where(frame.x == "c", 0, np.arange(406) % 5)
+    assert_raised(
+        "troubled_refits",
+        run(frame, "y ~ x", diagnostics={"cross_validation": {"fold_column": "fold"}}),
+        "note",
+        "In the folds of the model: rows with a level absent from training, scored as a level that was present: 6.",
         **PRIMARY,
         subject="folds",
     )

@@ -19,7 +19,7 @@ from tests.scenarios import (
     showing,
     sloped,
 )
-from tests.support import run
+from tests.support import found, run
 from tests.tables.by_hand import Risks
 
 MAIN = {"model": "primary", "sample": "main"}
@@ -108,6 +108,11 @@ def test_reversed_only_where_the_whole_interval_is_under_a_half():
         plain="Ranking reversed. The model rates cases with the event as safer than those without.",
         **MAIN,
     )
+
+
+def test_reversed_without_any_overlap():
+    report = given(counts("p", (0.2, 30, 30), (0.8, 30, 0)), diagnostics=DISCRIMINATION)
+    assert found(report, "reversed")
 
 
 def fitted_and_later(fitted_auc, later_auc, later_rows=1000):
@@ -204,6 +209,13 @@ def test_calibration_slope_says_which_way(slope, rows, status, advice, plain):
 def by_hand_slope(frame):
     line = by_hand(frame).line
     return line.params[1], *line.conf_int()[1]
+
+
+def test_a_slope_near_nought_is_too_extreme_and_not_the_wrong_way():
+    frame = counts("p", (0.2, 200, 98), (0.8, 200, 102))
+    assert by_hand_slope(frame)[1] < 0 < by_hand_slope(frame)[0]
+    (finding,) = found(given(frame, diagnostics=CALIBRATION), "calibration_slope")
+    assert finding["message"].endswith("The risks are too extreme.")
 
 
 TOO_HIGH = "Risks too high. The model expected more events than happened."
@@ -360,6 +372,11 @@ def test_few_groups_under_six(excess, advice):
     )
 
 
+def test_few_groups_goes_by_the_smallest_g():
+    (finding,) = found(with_test(steps(0), g=[5, 10]), "few_groups")
+    assert finding["value"] == 5
+
+
 @pytest.mark.parametrize(("small", "enough", "events"), [(0.049, 0.051, 5), (0.951, 0.949, 95)])
 def test_small_expected_events_or_non_events_under_five(small, enough, events):
     def report(risk):
@@ -421,6 +438,12 @@ def test_grade_underestimated_in_one_grade():
     )
 
 
+def test_grade_underestimated_goes_by_jeffreys_and_not_the_binomial_test():
+    assert jeffreys(0.01, 100, 3) < 0.05 < stats.binom.sf(2, 100, 0.01)
+    (finding,) = found(graded(("A", 0.01, 100, 3), ("B", 0.2, 1000, 190)), "grade_underestimated")
+    assert finding["subject"] == "A"
+
+
 def test_grade_underestimated_in_the_whole_portfolio():
     def report(defaults):
         return graded(("A", 0.1, 500, 60), ("B", 0.2, 500, defaults))
@@ -447,6 +470,8 @@ def test_scale_order_of_a_declared_scale():
 
     assert_not_raised("scale_order", report(*"ABCD"))
     assert_not_raised("scale_order", report(*"DCBA"))
+    alike = [("A", 0.125, 200, 25), ("B", 0.125, 200, 25), ("C", 0.25, 200, 50)]
+    assert_not_raised("scale_order", graded(*alike, data={"categorical": {"grade": {"levels": list("ABC")}}}))
     assert_raised(
         "scale_order",
         report(*"ACBD"),
@@ -575,6 +600,17 @@ def test_subgroup_calibration_among_many_groups_is_a_note():
         value=4 / 3,
         threshold=0.2,
     )
+
+
+def test_subgroup_calibration_among_many_groups_warns_where_it_is_clear():
+    (finding,) = found(by_ward(in_wards(50, rows=100, others=20)), "subgroup_calibration")
+    assert finding["status"] == "warn"
+
+
+def test_challenger_better_is_not_raised_on_fitted_rows():
+    frame = counts("x z", (0, 0, 200, 20), (0, 1, 200, 100), (1, 0, 200, 60), (1, 1, 200, 160))
+    rival = {"rival": {"formula": "y ~ x + z"}}
+    assert_not_raised("challenger_better", run(frame, "y ~ x", challengers=rival, diagnostics=showing("comparison")))
 
 
 def test_challenger_better_only_where_it_is_clearly_ahead():

@@ -9,7 +9,7 @@ import statsmodels.api as sm
 import reportgen
 from tests.reading_back import Page
 from tests.scenarios import LATER, brief, counts, given, parts, ranked, samples, scaled, scored, showing, sloped
-from tests.support import run
+from tests.support import people, run
 
 GOOD = ranked(0.75, 200)
 NO_DEPARTURE = "its risks show no clear departure from the observed rates."
@@ -43,6 +43,12 @@ def about(report):
         ([MET], "pass", "Pass. The model meets its criterion.", ["Pass"]),
         ([MET, ALSO_MET], "pass", "Pass. The model meets both its criteria.", ["Pass", "Pass"]),
         ([MISSED], "fail", "Fail. The model misses its criterion: Gini.", ["Fail"]),
+        (
+            [MISSED, ALSO_MISSED],
+            "fail",
+            "Fail. The model misses both its criteria: Gini and Brier score.",
+            ["Fail"] * 2,
+        ),
         ([MET, MISSED], "fail", "Fail. The model misses 1 of its 2 criteria: Gini.", ["Fail", "Pass"]),
         (
             [MET, WARNED, ALSO_MET],
@@ -90,6 +96,14 @@ def test_a_criterion_is_shown_with_its_bounds(bounds, required, result):
     assert row == ["AUC", "Main", "0.750", required, result]
 
 
+@pytest.mark.parametrize("count", [5, 6])
+def test_the_summary_shows_the_five_worst_criteria(count):
+    page = Page.of(given(GOOD, acceptance=[*[MET] * (count - 1), MISSED]))
+    assert page["summary"].tables[0].column("Result") == ["Fail", "Pass", "Pass", "Pass", "Pass"]
+    assert ("These are 5 of 6 criteria, worst first." in page["summary"].text) == (count == 6)
+    assert ("acceptance" in page) == (count == 6)
+
+
 def with_later(later, **spec):
     return given(parts(main=GOOD, later=later), samples=LATER, **spec)
 
@@ -135,14 +149,20 @@ def test_a_criterion_without_a_value_is_not_assessed(criteria, words):
 @pytest.mark.parametrize(
     ("criteria", "words"),
     [
-        ([MET], "Warning. The model meets its criterion. {} for a pass."),
-        ([{"metric": "auc", "min": 0.9}], "Fail. The model misses its criterion: AUC. {} to judge the model."),
-        ([], "No criteria set. {} to judge the model."),
+        ([MET], "Warning. The model meets its criterion. {} is too thin for a pass."),
+        ([{"metric": "auc", "min": 0.9}], "Fail. The model misses its criterion: AUC. {} there is thin."),
+        ([], "No criteria set. {} is too thin to judge the model."),
     ],
 )
 def test_nineteen_events_are_too_thin(criteria, words):
-    thin = "With fewer than 20 events or non-events in the main sample, the evidence is too thin"
+    thin = "With fewer than 20 events or non-events in the main sample, the evidence"
     assert summary(given(ranked(15 / 19, 19), acceptance=criteria)).verdict == words.format(thin)
+
+
+def test_thin_evidence_in_several_samples():
+    frame = parts(main=GOOD, north=ranked(15 / 19, 19), south=ranked(15 / 19, 19))
+    verdict = summary(given(frame, samples=samples("north", "south"))).verdict
+    assert "With fewer than 20 events or non-events in the north sample and elsewhere, the evidence" in verdict
 
 
 def test_twenty_events_can_pass():
@@ -267,6 +287,7 @@ def test_several_samples_give_a_range():
         "The risks depart from the observed rates in the south sample and elsewhere."
     )
     assert page.paragraphs[1].endswith("Under review are the samples west, south and north.")
+    assert [cell.split()[0] for cell in page.tables[0].row("South")[1:]] == ["800", "400", "0.900", "1.00", "2.00"]
     assert page.figures[0].caption == "ROC curves and smooth calibration curves, by sample."
 
 
@@ -286,6 +307,30 @@ def test_without_outcomes_the_report_only_describes():
     assert (
         "No outcome is known yet in the later sample, so its predictions there cannot be checked." in brief(report).text
     )
+
+
+def test_a_sample_too_small_to_show_says_why():
+    report = with_later(counts("p", (0.25, 100, 2), (0.75, 100, 7)), document={"min_cell": 10})
+    assert "Under review is the later sample: 200 rows. Its measures are withheld to protect small counts." in about(
+        report
+    )
+    assert "There are so few events in the later sample that its figures are withheld." in brief(report).text
+
+
+@pytest.mark.parametrize("count", [6, 7])
+def test_the_summary_shows_six_samples(count):
+    names = [f"site{i}" for i in range(count)]
+    page = summary(run(parts(main=WITH_X, **dict.fromkeys(names, WITH_X)), "y ~ x", samples=samples(*names)))
+    assert len(page.tables[0].rows) == 6
+    assert ("The first 6 are shown." in page.text) == (count == 7)
+
+
+def test_a_card_says_that_its_value_is_apparent():
+    assert summary(run(WITH_X, "y ~ x")).cards["AUC"][-1] == "apparent"
+    report = run(people(200), diagnostics={"bootstrap": {"resamples": 5}})
+    (row,) = report.tables["optimism"].query("metric == 'auc'").itertuples()
+    value, _, remark = summary(report).cards["AUC"]
+    assert (value, remark) == (f"{row.apparent:.3f}", f"apparent; corrected {row.corrected:.3f}")
 
 
 # What the model is
@@ -376,6 +421,23 @@ def test_findings_that_do_not_fit_are_counted():
     assert plain.text.count("Of every") == 4
 
 
+def test_the_authors_gravest_findings_are_warnings():
+    own = [{"title": "Record income.", "severity": "medium"}, {"title": "Rebuild.", "severity": "high"}]
+    report = given(GOOD, document={"findings": own})
+    assert summary(report).findings[0].text.startswith("Warning Author's finding (high). Rebuild.")
+    assert "Record income" not in summary(report).text
+    assert [finding.text for finding in brief(report).findings] == [
+        "Warning Author's finding (high). Rebuild.",
+        "Note Author's finding (medium). Record income.",
+    ]
+
+
+def test_the_brief_leaves_out_notes():
+    report = given(scaled(1.15, 100), diagnostics=showing("calibration"))
+    assert "Note" in [finding.status for finding in summary(report).findings]
+    assert "Note" not in [finding.status for finding in brief(report).findings]
+
+
 def test_the_brief_counts_the_findings_that_it_leaves_out():
     def last_words(count):
         own = [{"title": f"Item {i}", "severity": "low"} for i in range(count)]
@@ -433,6 +495,11 @@ def test_frequencies_of_a_rare_event():
     text = frequencies(given(counts("p", (0.002, 500, 0), (0.04, 500, 25))))
     assert text.startswith("Of every 10,000 cases that it was checked on, 250 had the event. The model expected 210.")
     assert "rated safest, it expected 20 in 10,000, and none had it." in text
+
+
+def test_frequencies_do_not_round_up_to_perfection():
+    assert "as riskier 99.6 times in 100." in frequencies(given(ranked(0.996, 250)))
+    assert "as riskier 99 times in 100." in frequencies(given(ranked(0.992, 250)))
 
 
 def test_frequencies_on_the_fitted_rows_carry_a_caution():

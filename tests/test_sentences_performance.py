@@ -1,5 +1,7 @@
 """What the sections on performance and validation say, each way that they can say it."""
 
+import json
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -235,7 +237,9 @@ def test_two_groups_of_fitted_risks_allow_no_test():
 
 
 def test_the_test_is_called_conservative_only_out_of_fold():
-    assert "Out of fold the test is conservative." in fitted("hosmer_lemeshow", diagnostics=FOLDS).text
+    shown = fitted("hosmer_lemeshow", diagnostics=FOLDS)
+    assert "Out of fold the test is conservative." in shown.text
+    assert f"{AGREEMENT} ({p_is(risks_in(MAIN).hosmer_lemeshow(10, 2)['p_value'])})." in shown.lead
     assert "conservative" not in fitted("hosmer_lemeshow").text
 
 
@@ -363,6 +367,14 @@ def test_a_score_has_no_pd_to_test():
     assert "PD" not in shown.text
 
 
+def test_a_pd_outside_the_unit_interval_is_not_tested():
+    frame = parts(main=counts("x", (0, 200, 50), (1, 200, 100)), later=counts("x", (0, 50, 10), (1, 50, 25), (4, 9, 5)))
+    report = run(frame, "y ~ x", {"links": "identity"}, samples=LATER, diagnostics={"grades": {"edges": [0.3, 0.6]}})
+    untested = "There is no test where the mean PD lies outside 0 to 1."
+    assert f"in none of the 2 grades. {untested}" in Page.of(report)["grades"].lead
+    assert untested not in section("grades", THREE).lead
+
+
 def test_the_note_on_grades_follows_the_options():
     groups = [("A", 0.1, 200, 20), ("B", 0.3, 200, 60)]
     order = "Grades run from the safest to the riskiest."
@@ -404,9 +416,12 @@ def test_residuals_of_a_model_without_predictors():
 @pytest.mark.parametrize("predictors", [7, 8])
 def test_residuals_say_when_predictors_are_not_drawn(predictors):
     columns = {f"x{i}": people(600, seed=i + 20).noise for i in range(predictors)}
+    columns["x3"] = columns["x3"] * (1 + 2 * MAIN.y)  # events lie at both ends
     report = run(MAIN.assign(**columns), "y ~ " + " + ".join(columns), diagnostics=showing("residuals"))
     drawn = "The 7 predictors whose curves depart most are drawn."
-    assert Page.of(report)["residuals"].lead.endswith(drawn) == (predictors == 8)
+    shown = Page.of(report)["residuals"]
+    assert shown.lead.endswith(drawn) == (predictors == 8)
+    assert "x3" in [panel.x.label for panel in shown.figure("Pearson residuals, with").panels]
 
 
 # Cross-validation
@@ -517,3 +532,15 @@ def test_where_no_predictor_moved_the_highest_is_named():
         f"The highest PSI of a predictor is {psi(0.75):.3f}, for a, and could be chance. "
         in shifting(12, a=0.75, b=0.5).lead
     )
+
+
+@pytest.mark.parametrize("counted_gaps", [True, False])
+def test_gaps_look_new_only_to_a_model_that_did_not_count_them(tmp_path, counted_gaps):
+    run(MAIN, FORMULA).write(tmp_path, "json")
+    path = tmp_path / "model.json"
+    saved = json.loads(path.read_text(encoding="utf-8"))
+    saved["baseline"]["counts_gaps"] = counted_gaps
+    path.write_text(json.dumps(saved), encoding="utf-8")
+    with_gaps = NEW.assign(age=NEW.age.mask(NEW.index < 100))
+    report = run(with_gaps, None, {"coefficients": str(path)}, diagnostics=showing("stability"))
+    assert ("gaps that it left out at development now look new" in Page.of(report)["stability"].lead) != counted_gaps
