@@ -168,3 +168,9 @@ def test_risks_of_0_and_1_leave_only_the_slope_and_the_curve():
     run.holds("calibration_curve", everyone[uncertain].curve)
     run.holds("calibration_groups", everyone.groups(10)[["rows", "events", "predicted", "observed"]])
     run.holds("metrics", {"value": ((frame.y - frame.risk) ** 2).mean()}, metric="brier")
+
+
+def test_with_high_risks_the_smallest_expected_count_is_of_non_events():
+    frame = MAIN.assign(y=1 - MAIN.y, risk=1 - MAIN.age / 200)
+    run = Run(frame, outcome={"column": "y"}, model={"predictions": "risk"}, diagnostics={"hosmer_lemeshow": {"g": 10}})
+    run.holds("hosmer_lemeshow", Risks(frame.y, frame.risk).hosmer_lemeshow(10, spent=0))

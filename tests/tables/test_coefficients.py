@@ -154,6 +154,7 @@ def test_each_predictor_is_tested_with_all_its_terms():
         test = fit.wald_test(own, scalar=True)
         rows.append({"variable": name, "statistic": test.statistic, "df": len(own), "p_value": float(test.pvalue)})
     run.holds("predictors", rows)
+    run.holds("predictors", {"typical": [f"{MAIN.age.quantile(0.5, 'lower')}", "0", "Basic"]})
     rows = pd.DataFrame(rows).sort_values("p_value")
     columns = {"Predictor": rows.variable, "df": rows.df, "χ²": rows.statistic, "p": rows.p_value}
     shown.assert_shows(run.page.table("Wald tests of whole predictors"), columns)
@@ -190,3 +191,11 @@ def test_profile_limits_raise_the_deviance_by_the_chi_square_quantile():
         assert fixed.deviance - best.deviance == pytest.approx(by_hand.Z**2, rel=1e-5)
     low, high = np.exp(np.ptp(quartiles("age")) * limits)
     run.holds("ratios", {"ratio_low": low, "ratio_high": high}, variable="age")
+
+
+def test_a_ratio_is_stated_for_a_step_that_suits_the_spread():
+    frame = MAIN.assign(height=170 + 12 * MAIN.noise, share=MAIN.age / 1000)
+    run = Run(frame, model={"formula": "y ~ height + share + log(dose)"})
+    slopes = by_hand.glm("y ~ height + share + np.log(dose)", frame).params
+    for name, per, slope in zip(("height", "share", "log(dose)"), (10, 0.01, np.log(2)), slopes.iloc[1:], strict=True):
+        run.holds("coefficients", {"per": per, "ratio": np.exp(per * slope)}, name=name)

@@ -83,3 +83,10 @@ def test_a_new_level_gaps_and_a_peak_each_drive_a_shift():
         "Share in the sample": rows.share,
     }
     shown.assert_shows(run.page.table("with the bin that adds most").without("Predicted risk"), columns)
+
+
+def test_new_values_of_a_number_with_few_values_share_a_bin():
+    later = LATER.assign(visits=LATER.visits + 4 * LATER.smoker + 0.5 * (LATER.fold == 1))
+    spec = {"model": {"formula": "y ~ visits"}, "samples": {"later": {"where": "later == 1"}}}
+    run = Run(with_later(later=later), **spec, diagnostics={"stability": True})
+    run.holds("stability_bins", compared(MAIN.visits, later.visits).drop(columns="part"), variable="visits")
