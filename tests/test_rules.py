@@ -8,6 +8,13 @@ import pytest
 from tests.support import ROOT
 
 RULES = tomllib.loads((ROOT / "reportgen" / "results" / "rules.toml").read_text(encoding="utf-8"))
+ON_THE_DATA = """
+    dropped_rows dropped_event_rate unseen_level labelled_code merged_levels na_level unmatched_value no_outcome
+    missing_outcome already_in_default few_events one_class sample_withheld shared_clusters
+""".split()
+ON_THE_FIT = """
+    separation fit_failed boundary aliased fewer_rows events_per_parameter risks_outside impossible_outcome
+""".split()
 
 
 def calls(function):
@@ -40,3 +47,9 @@ def test_each_rule_has_a_test_that_does_not_raise_it():
 @pytest.mark.parametrize("rule", [name for name, rule in RULES.items() if rule["status"] != "note"])
 def test_each_warning_and_failure_is_looked_for_in_the_brief(rule):
     assert any(keyword.arg == "plain" for call in RAISED[rule] for keyword in call.keywords)
+
+
+def test_only_findings_on_the_data_and_the_fit_stand_in_those_sections():
+    """Every report has these two sections, so the other tests would find a stray finding in them."""
+    assert {name for name, rule in RULES.items() if rule["section"] == "data"} == set(ON_THE_DATA)
+    assert {name for name, rule in RULES.items() if rule["section"] == "models"} == set(ON_THE_FIT)

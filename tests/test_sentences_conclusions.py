@@ -159,6 +159,25 @@ def test_nineteen_events_are_too_thin(criteria, words):
     assert summary(given(ranked(15 / 19, 19), acceptance=criteria)).verdict == words.format(thin)
 
 
+def test_few_events_cast_no_doubt_on_a_psi():
+    criteria = [{"metric": "psi", "max": 0.25}, in_later("auc")]
+    table = summary(with_later(ranked(0.75, 16), acceptance=criteria, diagnostics=showing("stability"))).tables[0]
+    assert (table.cell("PSI", "Result"), table.cell("AUC", "Result")) == ("Pass", "Warning")
+
+
+@pytest.mark.parametrize(
+    ("metric", "groups", "reason"),
+    [
+        ("auc", [(0.2, 50, 0), (0.4, 50, 0)], "all rows there have the same outcome"),
+        ("observed_expected", [(0, 100, 30)], "the model expects no event"),
+        ("p_auc_decline", [(0.2, 200, 40), (0.4, 200, 80)], "no initial AUC is given"),
+    ],
+)
+def test_a_criterion_that_is_not_assessed_gives_its_own_reason(metric, groups, reason):
+    report = with_later(counts("p", *groups), acceptance=[in_later(metric)], diagnostics=showing("grades"))
+    assert f"could not be assessed in the later sample, because {reason}." in summary(report).verdict
+
+
 def test_thin_evidence_in_several_samples():
     frame = parts(main=GOOD, north=ranked(15 / 19, 19), south=ranked(15 / 19, 19))
     verdict = summary(given(frame, samples=samples("north", "south"))).verdict
@@ -421,6 +440,13 @@ def test_findings_that_do_not_fit_are_counted():
     assert plain.text.count("Of every") == 4
 
 
+def test_findings_on_the_model_come_before_those_on_a_challenger():
+    frame = scaled(1.3).assign(q=scaled(0.7).p)
+    report = given(frame, challengers={"rival": {"predictions": "q"}})
+    on_the_level = [finding.text for finding in summary(report).findings if finding.rule == "observed_expected"]
+    assert ["rival" in text for text in on_the_level] == [False, True]
+
+
 def test_the_authors_gravest_findings_are_warnings():
     own = [{"title": "Record income.", "severity": "medium"}, {"title": "Rebuild.", "severity": "high"}]
     report = given(GOOD, document={"findings": own})
@@ -555,6 +581,11 @@ def since(folder, before, now):
         ([MET], [MET], "The verdict for 2026 is ‘Pass’, as it was for 2025."),
         ([MET], [MISSED], "The verdict went from ‘Pass’ in 2025 to ‘Fail’ in 2026."),
         ([MISSED], [WARNED], "The verdict went from ‘Fail’ in 2025 to ‘Warning’ in 2026."),
+        (
+            [MET],
+            [{"metric": "hosmer_lemeshow", "min": 0.05}],
+            "The verdict went from ‘Pass’ in 2025 to ‘Not assessed’ in 2026.",
+        ),
         ([], [MET], "The verdict went from ‘No criteria set’ in 2025 to ‘Pass’ in 2026."),
     ],
 )

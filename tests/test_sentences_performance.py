@@ -63,6 +63,14 @@ def test_the_auc_is_set_against_the_apparent_one_only_on_other_rows():
     )
 
 
+def test_the_apparent_auc_follows_the_last_of_several_samples():
+    frame = parts(main=MAIN, north=NEW, south=MAIN)
+    assert fitted("discrimination", frame, samples=samples("north", "south")).lead == (
+        f"The AUC is {interval(risks_in(NEW).auc, 3)} in the north sample. The AUC is "
+        f"{interval(risks_in(MAIN).auc, 3)} in the south sample, against an apparent {risks_in(MAIN).auc[0]:.3f}."
+    )
+
+
 @pytest.mark.parametrize(("auc", "could_be_chance"), [(0.545, True), (0.55, False)])
 @pytest.mark.parametrize("higher", ["riskier", "safer"])
 def test_an_interval_that_holds_a_half_is_no_evidence(auc, could_be_chance, higher):
@@ -524,6 +532,12 @@ def shifting(rows=1000, **shares):
 )
 def test_predictors_that_moved_are_named_worst_first(shares, names):
     assert f"Among the predictors, {names} moved by more than chance, with a PSI above 0.1." in shifting(**shares).lead
+
+
+def test_the_note_speaks_of_predictors_only_where_they_are_known():
+    words = "Predictors are compared on all eligible rows"
+    assert words in shifting(a=0.5).text
+    assert words not in section("stability", parts(main=halves(500), later=halves(500)), samples=LATER).text
 
 
 def test_where_no_predictor_moved_the_highest_is_named():
