@@ -49,6 +49,12 @@ def scaled(ratio, rows=2000):
     return counts("p", (0.1 / ratio, rows, rows // 10), (0.4 / ratio, rows, 4 * rows // 10))
 
 
+def steps(excess, groups=10, rows=100):
+    """Risks of 10%, 15% and so on. The last group has `excess` more events than expected."""
+    percents = range(10, 10 + 5 * groups, 5)
+    return counts("p", *((each / 100, rows, each * rows // 100 + excess * (each == percents[-1])) for each in percents))
+
+
 def given(frame, **spec):
     """A run on the risks in the column `p`."""
     return run(frame, None, {"predictions": "p"}, outcome={"column": "y"}, **spec)

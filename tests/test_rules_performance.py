@@ -18,6 +18,7 @@ from tests.scenarios import (
     scored,
     showing,
     sloped,
+    steps,
 )
 from tests.support import found, run
 from tests.tables.by_hand import Risks
@@ -296,12 +297,6 @@ def test_a_challenger_that_is_clearly_off_is_named():
 
 
 # The Hosmer-Lemeshow test
-
-
-def steps(excess, groups=10, rows=100):
-    """Risks of 10%, 15% and so on. The last group has `excess` more events than expected."""
-    percents = range(10, 10 + 5 * groups, 5)
-    return counts("p", *((each / 100, rows, each * rows // 100 + excess * (each == percents[-1])) for each in percents))
 
 
 def with_test(frame, **options):

@@ -19,6 +19,7 @@ from tests.scenarios import (
     scored,
     showing,
     sloped,
+    steps,
 )
 from tests.support import people, run
 from tests.tables.by_hand import Risks, central_grid, glm, harrell_knots, natural_spline
@@ -185,11 +186,6 @@ def test_risks_of_nought_and_one_are_counted_as_left_out():
 # The Hosmer-Lemeshow test
 
 AGREEMENT = "the agreement of observed and expected events in the main sample"
-
-
-def steps(excess, rows=100):
-    """Risks of 10%, 15% and so on. The last group has `excess` more events than expected."""
-    return counts("p", *((each / 100, rows, each * rows // 100 + excess * (each == 55)) for each in range(10, 60, 5)))
 
 
 def p_value(frame, g=10):
