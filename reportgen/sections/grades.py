@@ -17,6 +17,7 @@ from reportgen.frame import Column as Values
 from reportgen.options import Options, Scalar, Share
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
+from reportgen.sections import migration
 from reportgen.sections.base import NotApplicableError, Section, scored
 from reportgen.stats import grades as tests
 from reportgen.stats.discrimination import auc_and_error, auc_decline
@@ -168,32 +169,6 @@ def _judge_declared_order(evaluation: Evaluation, grades: Values, ranked: int, r
         results.flag("scale_order", **evaluation.key, measure=measure, grades=_named(misplaced, "grade"))
 
 
-def _move(start: int, end: int, ranked: int) -> str:
-    if start == end:
-        return "same"
-    if max(start, end) >= ranked:
-        return "unranked"
-    return "riskier" if end > start else "safer"
-
-
-def _migration(evaluation: Evaluation, grades: Values, previous: Values, ranked: int, results: Results) -> None:
-    before, size = previous.as_category().with_levels(grades.levels).values, len(grades.levels)
-    known = (before >= 0) & (grades.values >= 0)
-    counts = np.bincount(
-        before[known] * size + grades.values[known], evaluation.sample.weights[known], size * size
-    ).reshape(size, size)
-    for start, end in zip(*np.nonzero(counts), strict=True):
-        results.add(
-            "migration",
-            **evaluation.key,
-            previous=grades.levels[start],
-            grade=grades.levels[end],
-            move=_move(start, end, ranked),
-            rows=counts[start, end],
-            share=counts[start, end] / counts[start].sum(),
-        )
-
-
 def _initial_auc(study: Study, options: GradeOptions) -> tuple[float, str | None]:
     """The AUC to compare with, and where it comes from."""
     if options.initial_auc:
@@ -270,7 +245,7 @@ def compute(study: Study, options: GradeOptions, results: Results) -> None:
             if _declared(study, options):
                 _judge_declared_order(evaluation, grades, ranked, results)
         if options.previous and options.previous in evaluation.sample.frame and evaluation.role != "out_of_fold":
-            _migration(evaluation, grades, evaluation.sample.frame[options.previous], ranked, results)
+            migration.record(evaluation, grades, evaluation.sample.frame[options.previous], ranked, results)
     held = results["grades"].column("grade")
     results.extend("scale", ({"grade": name, "held": name in held} for name in columns[0].levels))
 
@@ -284,31 +259,6 @@ def _panel(view: View, rows: Rows, noun: str) -> Panel:
         Axis(sentence(noun), names=rows.column("grade")),
         Axis("Rate", "percent", (0, None)),
         view.of_sample(rows[0]),
-    )
-
-
-def _migration_table(view: View, rows: Rows) -> Block:
-    scale = [
-        grade for grade in view["scale"].column("grade") if grade in rows.column("grade") + rows.column("previous")
-    ]
-    caption = f"Migration from the previous grade, as shares of its rows ({view.tag(rows[0]['sample'])})."
-    if len(scale) > 10:
-        return table(
-            caption,
-            rows,
-            Column("From", "previous"),
-            Column("To", "grade"),
-            Column("Rows", "rows", "count"),
-            Column("Share", "share", "percent"),
-        )
-    matrix = [
-        {"from": name}
-        | dict.fromkeys(map("to {}".format, scale), "")
-        | {f"to {row['grade']}": row["share"] for row in part}
-        for name, part in rows.by("previous").items()
-    ]
-    return table(
-        caption, matrix, Column("From", "from"), *(Column(f"To {name}", f"to {name}", "percent") for name in scale)
     )
 
 
@@ -358,7 +308,7 @@ def present(view: View) -> Iterator[Block]:
         Column("Herfindahl index", "herfindahl", "m3", shown=scale["scale"]),
     )
     for rows in view.in_order(view["migration"]).by("sample").values():
-        yield _migration_table(view, rows)
+        yield migration.moves(view, rows)
 
 
 SECTION = Section(
