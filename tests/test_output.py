@@ -127,6 +127,15 @@ def test_each_earlier_model_is_kept_once_and_named(invoke):
     assert models == {"model.json": third, "model-earlier-1.json": first, "model-earlier-2.json": second}
 
 
+def test_an_earlier_model_is_kept_after_an_older_copy_was_deleted():
+    for number in (1, 2, 3):
+        output.replace_set(Path("out"), {"model.json": b"model %d" % number})
+    Path("out/model-earlier-1.json").unlink()
+    output.replace_set(Path("out"), {"model.json": b"model 4"})
+    kept = {"model-earlier-2.json": b"model 2", "model-earlier-3.json": b"model 3"}
+    assert contents("out") == {"model.json": b"model 4", **kept}
+
+
 def test_writing_from_python_says_that_a_model_was_kept(caplog):
     assert run().write("out", "html") == [Path("out/report.html"), Path("out/model.json")]
     assert "earlier" not in caplog.text

@@ -209,6 +209,12 @@ def test_stata_labels_extended_missing_values_and_single_precision():
     )
 
 
+def test_every_value_in_a_range_of_spss_missing_values_is_missing():
+    frame = pd.concat([CLEAN, CLEAN.head(3).assign(age=[97, 98, 99])])
+    pyreadstat.write_sav(frame, "saved.sav", missing_ranges={"age": [{"lo": 97, "hi": 99}]})
+    assert_clean("saved.sav")
+
+
 def test_spss_user_missing_values_and_a_labelled_code_in_use():
     frame, labels = pd.concat([CLEAN, CLEAN.head(3).assign(age=999)]), {"age": {999: "refused"}}
     pyreadstat.write_sav(

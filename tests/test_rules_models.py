@@ -99,7 +99,7 @@ def test_aliased_names_the_later_column():
         run(PLAIN.assign(twice=2 * PLAIN.x), "y ~ x + twice"),
         "warn",
         "In the model, twice is constant or determined by earlier columns, and was dropped.",
-        plain=OVERLAPPING,
+        plain="A redundant part. A part of the model adds nothing to the others, and was left out.",
         **PRIMARY,
         subject="twice",
     )

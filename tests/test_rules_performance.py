@@ -8,6 +8,7 @@ from tests.scenarios import (
     LATER,
     assert_not_raised,
     assert_raised,
+    brief,
     counts,
     given,
     interval,
@@ -68,24 +69,22 @@ def test_discrimination_is_a_note_where_very_few_events_leave_it_open(auc, rows,
 
 
 @pytest.mark.parametrize(
-    ("criterion", "settles_it"),
+    ("criterion", "settled"),
     [
-        ({"metric": "auc", "min": 0.6}, True),
-        ({"metric": "gini", "min": 0.2}, True),
-        ({"metric": "ks", "warn_min": 0.2}, True),
-        ({"metric": "auc", "min": 0.6, "warn_min": 0.66}, False),
-        ({"metric": "auc", "max": 0.9}, False),
-        ({"metric": "brier", "min": 0.1}, False),
+        ({"metric": "auc", "min": 0.6}, "That meets the author's criterion."),
+        ({"metric": "gini", "min": 0.2}, "The author's criterion on Gini is met."),
+        ({"metric": "ks", "warn_min": 0.2}, "The author's criterion on KS is met."),
+        ({"metric": "auc", "min": 0.6, "warn_min": 0.66}, None),
+        ({"metric": "auc", "max": 0.9}, None),
+        ({"metric": "brier", "min": 0.1}, None),
     ],
 )
-def test_discrimination_defers_to_a_lower_bound_that_is_met(criterion, settles_it):
-    advice = (
-        "That meets the author's criterion." if settles_it else "The model separates events from non-events poorly."
-    )
+def test_discrimination_defers_to_a_lower_bound_that_is_met(criterion, settled):
+    advice = settled or "The model separates events from non-events poorly."
     assert_raised(
         "discrimination",
         given(ranked(0.65, 200), diagnostics=DISCRIMINATION, acceptance=[criterion]),
-        "note" if settles_it else "warn",
+        "note" if settled else "warn",
         f"The AUC is 0.650 in the main sample. {advice}",
         plain=WEAK,
         **MAIN,
@@ -212,11 +211,15 @@ def by_hand_slope(frame):
     return line.params[1], *line.conf_int()[1]
 
 
-def test_a_slope_near_nought_is_too_extreme_and_not_the_wrong_way():
-    frame = counts("p", (0.2, 200, 98), (0.8, 200, 102))
-    assert by_hand_slope(frame)[1] < 0 < by_hand_slope(frame)[0]
-    (finding,) = found(given(frame, diagnostics=CALIBRATION), "calibration_slope")
-    assert finding["message"].endswith("The risks are too extreme.")
+@pytest.mark.parametrize("events", [98, 102])
+def test_a_slope_near_nought_is_not_said_to_run_the_wrong_way(events):
+    frame = counts("p", (0.2, 200, events), (0.8, 200, 200 - events))
+    _, low, high = by_hand_slope(frame)
+    assert low < 0 < high
+    report = given(frame, diagnostics=CALIBRATION)
+    (finding,) = found(report, "calibration_slope")
+    assert finding["message"].endswith("The risks are too extreme, and show no clear relation to the outcome.")
+    assert "Risks say little. The model gives risks that have no clear link to what happened." in brief(report).text
 
 
 TOO_HIGH = "Risks too high. The model expected more events than happened."
@@ -360,7 +363,7 @@ def test_few_groups_under_six(excess, advice):
         "few_groups",
         with_test(steps(excess, groups=5)),
         "note",
-        f"The number of groups in the Hosmer-Lemeshow test in the main sample is as low as 5.{advice}",
+        f"The number of groups in the Hosmer-Lemeshow test in the main sample is 5.{advice}",
         **MAIN,
         value=5,
         threshold=6,
@@ -471,9 +474,9 @@ def test_scale_order_of_a_declared_scale():
         "scale_order",
         report(*"ACBD"),
         "warn",
-        "The mean PD of grade B is on the safe side of that of the grade before in the main sample. "
+        "By the mean PD in the main sample, the scale turns safer at grade B, where it should turn riskier. "
         "The grades do not follow their declared order; check how they were assigned.",
-        plain="Scale out of order. The model rates a grade as safer than one that the scale ranks above it.",
+        plain="Scale out of order. The model rates a grade as safer than one that the scale declares to be safer.",
         **MAIN,
     )
 
@@ -629,8 +632,8 @@ def test_challenger_better_only_where_it_is_clearly_ahead():
         "challenger_better",
         report(clear, as_rival(clear)),
         "note",
-        f"rival has an AUC {test(clear)['difference']:.3f} above the primary model's in the main "
-        f"sample ({p_is(test(clear)['p_value'])}).",
+        f"The challenger 'rival' has an AUC {test(clear)['difference']:.3f} above the primary model's "
+        f"in the main sample ({p_is(test(clear)['p_value'])}).",
         **MAIN,
         subject="rival",
         value=test(clear)["p_value"],

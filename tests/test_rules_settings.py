@@ -7,7 +7,7 @@ from tests.reading_back import Page
 from tests.scenarios import LATER, counts, given, parts, ranked, scaled, showing, sloped
 from tests.support import found, people, run
 
-MET = "That meets the author's criterion."
+MET = ("That meets the author's criterion.", " is met.")
 
 
 def statuses(report, rule):

@@ -130,11 +130,12 @@ NOT_YET = "could not be assessed in the later sample, because no row there has a
         ),
         (
             [in_later("auc"), in_main(MET), in_main(WARNED)],
-            f"Not assessed. The criterion on AUC {NOT_YET} The model meets the 2 others, with a warning on KS.",
+            f"Not assessed. The criterion on AUC {NOT_YET} The model meets the 2 others, with a warning on KS "
+            "in the main sample.",
         ),
         (
             [in_later("auc"), in_main(MET), in_main(MISSED)],
-            f"Fail. The model misses 1 of its 3 criteria: Gini. The criterion on AUC {NOT_YET}",
+            f"Fail. The model misses 1 of its 3 criteria: Gini in the main sample. The criterion on AUC {NOT_YET}",
         ),
         (
             [in_later("auc"), in_later("ks")],
@@ -333,7 +334,10 @@ def test_a_sample_too_small_to_show_says_why():
     assert "Under review is the later sample: 200 rows. Its measures are withheld to protect small counts." in about(
         report
     )
-    assert "There are so few events in the later sample that its figures are withheld." in brief(report).text
+    assert (
+        "There are so few cases with the event, or without it, in the later sample that its figures are withheld."
+        in brief(report).text
+    )
 
 
 @pytest.mark.parametrize("count", [6, 7])
@@ -432,7 +436,8 @@ def test_findings_that_do_not_fit_are_counted():
     page, statuses = summary(report), [finding["status"] for finding in report.findings]
     assert {finding.status for finding in page.findings} == {"Warning"}
     assert page.paragraphs[-1] == (
-        f"The sections hold {statuses.count('warn') - len(page.findings)} more warnings and "
+        f"The sections hold {statuses.count('warn') - len(page.findings)} more warnings "
+        "(‘Few events’, ‘Discrimination’, ‘Ranking reversed’ and 2 more) and "
         f"{statuses.count('note')} more notes. The author raises 2 findings in the Sign-off part."
     )
     plain = brief(report)
@@ -479,7 +484,7 @@ def test_the_brief_counts_the_findings_that_it_leaves_out():
         (["main"], "(Sample: main.)"),
         (["north"], "(Sample: north.)"),
         (["north", "south"], "(Samples: north and south.)"),
-        (["main", "south"], "(Samples: main and south.)"),
+        (["main", "south"], "(Samples: south and main.)"),
     ],
 )
 def test_the_brief_says_where_a_finding_was_seen(weak, seen):
@@ -503,8 +508,8 @@ def test_frequencies_tell_expected_from_observed():
         "Of every 100 cases in the later sample, 24 had the event. The model expected 30. "
         "Among the 20.0% of cases that it rated riskiest, it expected 75 in 100, and 70 had it. "
         "Among the 60.0% of cases that it rated safest, it expected 12 in 100, and 6 had it. "
-        f"Given one case with the event and one without, it rated the first as riskier {100 * auc:.0f} times in 100. "
-        "Guessing would manage 50."
+        f"Given one case with the event and one without, it rated the first as riskier {100 * auc:.0f} times in 100, "
+        "if a tie counts half. Guessing would manage 50."
     )
 
 
@@ -524,14 +529,14 @@ def test_frequencies_of_a_rare_event():
 
 
 def test_frequencies_do_not_round_up_to_perfection():
-    assert "as riskier 99.6 times in 100." in frequencies(given(ranked(0.996, 250)))
-    assert "as riskier 99 times in 100." in frequencies(given(ranked(0.992, 250)))
+    assert "as riskier 99.6 times in 100," in frequencies(given(ranked(0.996, 250)))
+    assert "as riskier 99 times in 100," in frequencies(given(ranked(0.992, 250)))
 
 
 def test_frequencies_on_the_fitted_rows_carry_a_caution():
     caution = "These are the cases that the model was built from, so it will probably do somewhat worse on new ones."
     fitted = frequencies(run(WITH_X, "y ~ x"))
-    assert fitted.endswith(f"75 times in 100. Guessing would manage 50. {caution}")
+    assert fitted.endswith(f"75 times in 100, if a tie counts half. Guessing would manage 50. {caution}")
     assert "The model expected" not in fitted
     assert caution not in frequencies(run(WITH_X, "y ~ x", diagnostics=FOLDS))
 

@@ -165,3 +165,10 @@ def test_a_holdout_of_billions_is_hypergeometric():
         spread = np.sqrt((1e9 + 5) * share * (1 - share) * 0.75)
         assert counts.mean() == pytest.approx(weight / 4, abs=0.15 * spread)
         assert counts.std() == pytest.approx(spread, rel=0.1)
+
+
+@pytest.mark.parametrize("fractions", [(0.3, 0.3), (0.1, 0.5, 0.2)])
+def test_each_holdout_takes_its_fraction_of_all_rows(fractions):
+    report = run(samples={f"part{i}": {"fraction": each} for i, each in enumerate(fractions)})
+    expected = [600 * each for each in (1 - sum(fractions), *fractions)]
+    assert report.results["samples"].column("rows") == pytest.approx(expected, abs=2)

@@ -13,8 +13,9 @@ from reportgen.results.rows import Row, Rows
 from reportgen.results.rules import RULES, SEVERITY, Status
 
 FORMAT = 2
-COUNTS = frozenset({"rows", "events", "records", "missing", "with_outcome", "unseen", "on_limit", "missed"})
+COUNTS = frozenset({"rows", "events", "records", "missing", "with_outcome", "unseen", "on_limit", "missed", "distinct"})
 FINDING_KEY = ("rule", "model", "sample", "subject")
+_ON_PERFORMANCE = ("left_out", "discrimination", "calibration", "hosmer_lemeshow", "grades", "stability")
 
 
 def where(sample: str | None) -> str:
@@ -136,13 +137,19 @@ class Results:
         self.findings.append(FindingRow(fields, statement, advice, bare, facts.get("rests_on", ())))
 
     def rank_findings(self) -> None:
-        """Worst first. Within a status the criteria lead, and then the primary model in the samples under review."""
+        """Worst first. Within a status the criteria lead, and then the primary model in the samples under review.
+
+        There, how it performs comes before how the rows were chosen, and that before how the model was built.
+        """
         reviewed = [None, *self["review"].where(under_review=True).column("sample")]
 
-        def rank(finding: Row) -> tuple[int, bool, bool, bool]:
+        def rank(finding: Row) -> tuple[int, bool, bool, bool, bool, bool]:
             built_in = finding["rule"] != "acceptance"
             challenger = finding["model"] not in (None, "primary")
-            return SEVERITY.index(finding["status"]), built_in, challenger, finding["sample"] not in reviewed
+            elsewhere = finding["sample"] not in reviewed
+            on_performance = finding["section"] in _ON_PERFORMANCE or finding["rule"] == "few_events"
+            topic = not on_performance, finding["section"] != "data"
+            return SEVERITY.index(finding["status"]), built_in, challenger, elsewhere, *topic
 
         self.findings.sort(key=rank)
 

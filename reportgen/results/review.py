@@ -1,6 +1,6 @@
 """Which samples are judged, and which one is under review."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from reportgen.formats import is_absent
 from reportgen.results.measures import own_link
@@ -29,10 +29,17 @@ def _under_review(stated: str | None, named_by_criteria: Sequence[str], judged: 
     return [name for name in judged if name not in (MAIN, CROSS_VALIDATED)] or judged[:1]
 
 
-def settle(results: Results, stated: str | None, reference: str | None, criteria: Sequence[str | None]) -> None:
+def settle(
+    results: Results,
+    stated: str | None,
+    reference: str | None,
+    criteria: Sequence[str | None],
+    clustered: Mapping[str, tuple[float, float]],
+) -> None:
     """Set the headline, and add the table `review`, whose order is that in which sections speak of the samples.
 
     `criteria` holds each criterion's sample. `reference` is the named sample that stability is measured against.
+    `clustered` holds the distinct events and non-events of each sample that has clusters.
     """
     evaluations = own_link(results, "evaluations")
     named_by_criteria = [name for name in dict.fromkeys(criteria) if name and name != OPTIMISM_CORRECTED]
@@ -51,18 +58,23 @@ def settle(results: Results, stated: str | None, reference: str | None, criteria
             too_few=False,
         )
         if results.judges(name) or name in counted:
-            _count_events(name, results)
+            _count_events(name, clustered.get(name), results)
 
 
-def _count_events(sample: str, results: Results) -> None:
+def _count_events(sample: str, distinct: tuple[float, float] | None, results: Results) -> None:
     counts = own_link(results, "evaluations").first(sample=sample)
     if counts is None or is_absent(counts["events"]):
         return
-    events = counts["events"]
-    rarer = min(events, counts["rows"] - events)
-    results["review"].where(sample=sample)[0]["too_few"] = rarer < TOO_FEW_EVENTS
+    by_row = counts["events"], counts["rows"] - counts["events"]
+    events, others = distinct or by_row
+    rarer = min(events, others)
+    row = results["review"].where(sample=sample)[0]
+    row["too_few"] = rarer < TOO_FEW_EVENTS
     counted = results.formats.counted(rarer, "event" if rarer == events else "non-event")
-    results.check("few_events", rarer, sample=sample, counted=counted, rests_on=[counts])
+    if rarer < min(by_row):
+        row["distinct"] = round(rarer)
+        counted += ", if a cluster whose rows share one outcome counts once"
+    results.check("few_events", rarer, sample=sample, counted=counted, rests_on=[counts, row])
 
 
 def only_describe_the_reference(results: Results) -> None:

@@ -117,12 +117,20 @@ def _answers(judgement: Judgement, finding: Row) -> bool:
     return any(bound is not None for bound in bounds)
 
 
+def _met(answers: Sequence[Judgement], quoted: str) -> str:
+    """`quoted` is the measure that the finding gives."""
+    metrics = [each.criterion.metric for each in answers]
+    if quoted in metrics:
+        return "That meets the author's criterion."
+    return f"The author's criterion on {MEASURES[metrics[0]].title} is met."
+
+
 def _defer_to_the_author(judgements: Sequence[Judgement], results: Results) -> None:
     for finding in results.findings:
         if isinstance(finding, FindingRow) and finding["status"] != "pass":
-            statuses = {"pass" if each.too_few else each.status for each in judgements if _answers(each, finding)}
-            if statuses == {"pass"}:
-                finding.soften("That meets the author's criterion.")
+            answers = [each for each in judgements if _answers(each, finding)]
+            if answers and all(each.too_few or each.status == "pass" for each in answers):
+                finding.soften(_met(answers, RULES[finding["rule"]].criteria[0]))
 
 
 def judge(criteria: Sequence[Criterion], results: Results) -> list[Judgement]:

@@ -21,6 +21,7 @@ from reportgen.sections.base import NotApplicableError, Section
 from reportgen.sections.order import SECTIONS
 from reportgen.spec.load import LoadedSpec
 from reportgen.spec.model import Spec
+from reportgen.stats.sample_size import distinct_outcomes
 from reportgen.study.inputs import Inputs
 from reportgen.study.parallel import Workers
 from reportgen.study.study import Study
@@ -112,6 +113,14 @@ def _compute(section: Section, study: Study, chosen: Mapping[str, Any], results:
         del results.findings[findings:]
 
 
+def _clustered(study: Study) -> dict[str, tuple[float, float]]:
+    return {
+        each.whole.name: distinct_outcomes(each.y, each.sample.weights, each.sample.clusters)
+        for each in study.evaluations(study.primary)
+        if each.sample.clusters is not None
+    }
+
+
 def _compute_all(loaded: LoadedSpec, study: Study, results: Results) -> dict[str, str]:
     """Returns the first table that each section wrote."""
     spec, chosen = loaded.spec, loaded.spec.sections()
@@ -122,7 +131,8 @@ def _compute_all(loaded: LoadedSpec, study: Study, results: Results) -> dict[str
         if written := [name for name in results.tables if name not in earlier]:
             first_tables[section.name] = written[0]
         if section.name == "models":  # the sections that follow ask which samples are judged
-            review.settle(results, spec.headline, spec.reference_sample, [each.sample for each in spec.acceptance])
+            named = [each.sample for each in spec.acceptance]
+            review.settle(results, spec.headline, spec.reference_sample, named, _clustered(study))
     review.only_describe_the_reference(results)
     return first_tables
 

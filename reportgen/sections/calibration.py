@@ -63,6 +63,8 @@ def _judge(evaluation: Evaluation, results: Results) -> None:
             advice, status = "The sample is too small to tell this from chance.", "note"
         elif row["high"] < 0:
             advice = "The risks run the wrong way."
+        elif metric == "calibration_slope" and row["low"] <= 0:
+            advice = "The risks are too extreme, and show no clear relation to the outcome."
         else:
             advice = too_high if value > 1 else too_low
         if model == PRIMARY or (status is None and results.breaches(metric, value) and results.judges(sample)):

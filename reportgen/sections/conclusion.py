@@ -1,5 +1,6 @@
 """What the summary and the brief both say: how each criterion came out, and what follows for the model."""
 
+import math
 from typing import Any
 
 from reportgen.document.blocks import Block, Cell, Column, table
@@ -8,12 +9,13 @@ from reportgen.formats import is_absent
 from reportgen.results.acceptance import bounds_text
 from reportgen.results.criteria import BOUNDS
 from reportgen.results.measures import MEASURES
-from reportgen.results.results import not_assessed
+from reportgen.results.results import not_assessed, where, which
 from reportgen.results.rows import Row, Rows
 from reportgen.results.rules import RULES
-from reportgen.study.options import PRIMARY
+from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY
 
 _WORST_FIRST = ("fail", "not_assessed", "warn", "pass")
+_ELIGIBLE = ("missing", "unseen", "analysed")
 _CALIBRATION_RULES = ("calibration_slope", "observed_expected", "hosmer_lemeshow")
 _CALIBRATION_MEASURES = {"ici", "p_jeffreys", "p_binomial"}.union(*(RULES[r].criteria for r in _CALIBRATION_RULES))
 
@@ -38,11 +40,32 @@ def measure_name(metric: str, *, plain: bool) -> str:
     return MEASURES[metric].plain if plain else MEASURES[metric].title
 
 
+def _on_challengers(view: View) -> bool:
+    return any(model != PRIMARY for model in view["acceptance"].column("model"))
+
+
+def _named(view: View, row: Row, *, plain: bool) -> str:
+    """A criterion, with its model and its sample where those are not the ones that the verdict goes on to describe."""
+    name = measure_name(row["metric"], plain=plain)
+    if row["model"] != PRIMARY:
+        name += f" of {which(row['model'])}"
+    elsewhere = view.results.headline not in (None, row["sample"])
+    return f"{name} {where(row['sample'])}" if elsewhere and row["result"] != "not_assessed" else name
+
+
+def _share_analysed(view: View) -> float:
+    """Of the rows under review that were eligible."""
+    sample = MAIN if view.results.headline == CROSS_VALIDATED else view.results.headline
+    steps = Rows(row for row in view["flow"].where(sample=sample) if row["reason"] in _ELIGIBLE)
+    eligible = sum(steps.column("rows"))
+    return float(steps[-1]["rows"] / eligible) if steps else math.nan
+
+
 def criteria_facts(view: View, *, plain: bool) -> dict[str, Any]:
     worst = worst_of_each(view)
     thin = view["review"].where(under_review=True, too_few=True)
     names = {
-        result: [measure_name(row["metric"], plain=plain) for row in worst.where(result=result, too_few=False)]
+        result: [_named(view, row, plain=plain) for row in worst.where(result=result, too_few=False)]
         for result in _WORST_FIRST
     }
     return {
@@ -50,6 +73,8 @@ def criteria_facts(view: View, *, plain: bool) -> dict[str, Any]:
         "missed": names["fail"],
         "unassessed": names["not_assessed"],
         "warned": names["warn"],
+        "on_challengers": _on_challengers(view),
+        "analysed": _share_analysed(view),
         "reasons": worst.where(result="not_assessed"),
         "too_few": Rows([*thin, *view["acceptance"].where(too_few=True)]).distinct("sample"),
     }
@@ -80,6 +105,8 @@ def _calibration(view: View, sample: str, findings: Rows) -> str | None:
         return "off"
     if not statuses or _CALIBRATION_MEASURES & set(stated):
         return None
+    if sample == CROSS_VALIDATED and findings.where(sample=MAIN, status="warn"):
+        return None  # the same rows have shown a departure
     if "note" in statuses:
         return "doubtful"
     if view.results.findings.where(rule="grade_underestimated", sample=sample, status="warn"):
@@ -94,6 +121,7 @@ def performance_facts(view: View) -> dict[str, Any]:
     if best is None or view.results.unusable_fit or view["review"].where(sample=best["sample"], too_few=True):
         return facts
     return facts | {
+        "on_challengers": _on_challengers(view),
         "auc": view.metric("auc", best["sample"])["value"],
         "ranking": _ranking(view, best),
         "calibration": _calibration(view, best["sample"], findings),
@@ -106,7 +134,10 @@ def criteria_table(view: View, rows: list[Row], caption: str, *, plain: bool = F
         return f"{measure}, {view.label(row['subject'])}" if row["subject"] else measure
 
     def sample(row: Row) -> str:
-        return f"{view.of_sample(row)} (worst of {row['of']})" if row.get("of", 1) > 1 else view.of_sample(row)
+        if row.get("of", 1) == 1:
+            return view.of_sample(row)
+        why = f"1 of {row['of']}; too few events" if row["too_few"] else f"worst of {row['of']}"
+        return f"{view.of_sample(row)} ({why})"
 
     return table(
         caption,

@@ -86,6 +86,10 @@ def _side_by_side(view: View, samples: Rows) -> Iterator[Block]:
     )
 
 
+def _height(finding: Finding) -> float:
+    return 1.4 + len(finding.title + finding.message + finding.rule) // _LINE_LENGTH
+
+
 def _open_findings(view: View, lines: float) -> Iterator[Block]:
     """The worst findings, as many as the page has room for. So no note is shown while a warning is left out."""
     own = [
@@ -96,20 +100,22 @@ def _open_findings(view: View, lines: float) -> Iterator[Block]:
     built_in = [view.finding(row, linked=True) for row in conclusion.open_findings(view)]
     found = sorted([*own, *built_in], key=lambda finding: finding.status != "fail")
     shown: list[Finding] = []
+    if sum(_height(finding) for finding in found if finding.status != "note") > lines:
+        lines -= 1  # for the titles of the warnings that are left out
     for finding in found:
-        lines -= 1.4 + len(finding.title + finding.message + finding.rule) // _LINE_LENGTH
+        lines -= _height(finding)
         if lines < 0 and (shown or finding.status == "note"):
             break
         shown.append(finding)
-    notes = sum(finding.status == "note" for finding in found[len(shown) :])
+    left_out = found[len(shown) :]
     yield Text("Findings", "heading")
     yield Findings(shown)
     yield Text(
         view.say(
             "rest",
             warned=any(finding.status != "note" for finding in built_in),
-            more=len(found) - len(shown) - notes,
-            notes=notes,
+            more=[f"‘{finding.title}’" for finding in left_out if finding.status != "note"],
+            notes=sum(finding.status == "note" for finding in left_out),
             own=len(view.document.findings),
         )
     )
