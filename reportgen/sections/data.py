@@ -51,26 +51,34 @@ def _flow(sample: Sample, results: Results) -> None:
         results.flag("no_outcome" if sample.y is None else "one_class", sample=name)
 
 
-def _losses(sample: Sample, outcome_columns: Collection[str], results: Results) -> None:
-    """The rows that left for a gap, and whether they differ from those that stayed."""
-    steps = [step for step in sample.flow if step.reason == "missing"]
-    if not steps or sample.eligible is None:
+def _gaps(sample: Sample, outcome_columns: Collection[str], results: Results) -> None:
+    """A row without an outcome falls under one rule, and a row with any other gap under another."""
+    if sample.eligible is None:
         return
-    name, eligible = sample.name, sample.eligible.total
-    lost, known, events = np.sum([(step.rows, step.with_outcome, step.events) for step in steps], axis=0)
-    row = results.add("losses", sample=name, rows=lost, with_outcome=known, events=events)
-    flow = results["flow"].where(sample=name)
-    results.check("dropped_rows", lost / eligible, sample=name, rests_on=flow)
+    flow = results["flow"].where(sample=sample.name)
+    steps = [step for step in sample.flow if step.reason == "missing"]
+    if incomplete := sum(step.rows for step in steps if step.subject not in outcome_columns):
+        results.check("dropped_rows", incomplete / sample.eligible.total, sample=sample.name, rests_on=flow)
     if unknown := sum(step.rows for step in steps if step.subject in outcome_columns):
-        share = unknown / eligible
+        share = unknown / sample.eligible.total
         results.flag(
             "missing_outcome",
-            sample=name,
+            sample=sample.name,
             rows=unknown,
             value=share,
             status="note" if share < _FEW_UNKNOWN else "warn",
             rests_on=flow,
         )
+
+
+def _losses(sample: Sample, results: Results) -> None:
+    """The rows that left for a gap or an unseen level, and whether they differ from those that stayed."""
+    steps = [step for step in sample.flow if step.reason in ("missing", "unseen")]
+    if not steps:
+        return
+    name = sample.name
+    lost, known, events = np.sum([(step.rows, step.with_outcome, step.events) for step in steps], axis=0)
+    row = results.add("losses", sample=name, rows=lost, with_outcome=known, events=events)
     if known and sample.y is not None:
         kept_events = sample.weights @ sample.y
         pooled = (kept_events + events) / (sample.total + known)
@@ -125,7 +133,8 @@ def compute(study: Study, _: None, results: Results) -> None:
         _source(name, source, results)
     for name, sample in study.samples.items():
         _flow(sample, results)
-        _losses(sample, [show(inputs.outcome, str), *inputs.outcome_columns], results)
+        _gaps(sample, [show(inputs.outcome, str), *inputs.outcome_columns], results)
+        _losses(sample, results)
         _already_in_default(study, sample, results)
         if name != MAIN and name not in inputs.tables and sample.clusters is not None:
             own, main = (part.frame[str(data.cluster)].values for part in (sample, study.main))

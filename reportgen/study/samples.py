@@ -194,13 +194,31 @@ class Samples:
         return np.asarray(sample.frame[name].values == 1)
 
     def _complete(self, sample: Sample) -> Sample:
-        inputs, data = self.inputs, self.options.data
         key = ("data",) if sample.name == MAIN else ("samples", sample.name)
-        if sample.y is not None and np.isnan(sample.y).all():
-            sample = replace(sample, y=None)
-        if not data.keep_defaulted:
+        if not self.options.data.keep_defaulted:
             sample = sample.drop(self.already_in_default(sample), "defaulted")
-        eligible = sample.require_rows(key)
+        complete = self._without_gaps(sample.require_rows(key))
+        if complete.frame.size == 0 and self._can_await_outcomes(sample):
+            complete = self._without_gaps(replace(sample, y=None))
+        return complete.require_rows(key)
+
+    def _can_await_outcomes(self, sample: Sample) -> bool:
+        """Whether a sample is still of use once every row with an outcome has left it."""
+        if sample.y is None:
+            return False
+        is_fitted_on = sample.name == MAIN and any(model.is_fitted for model in self.options.models.values())
+        return bool(np.isnan(sample.y).all()) or not is_fitted_on
+
+    def awaiting_outcomes(self, sample: Sample) -> Sample:
+        """The sample as one without outcomes, with the rows that left it for having none."""
+        is_split = sample.name == MAIN and any(each.fraction for each in self.options.samples.values())
+        if sample.eligible is None or is_split or not self._can_await_outcomes(sample.eligible):
+            return sample
+        return self._without_gaps(replace(sample.eligible, y=None))
+
+    def _without_gaps(self, eligible: Sample) -> Sample:
+        inputs, data = self.inputs, self.options.data
+        sample = eligible
         lost: dict[str, Array] = {} if sample.y is None else {show(inputs.outcome, str): np.isnan(sample.y)}
         if self._measured(sample):
             lost |= {name: sample.frame[name].blank for name in inputs.outcome_columns}
@@ -215,7 +233,7 @@ class Samples:
         left = np.ones(sample.frame.size, dtype=bool)
         for name, rows in lost.items():
             sample, left = sample.drop(rows[left], "missing", name), left & ~rows
-        return replace(sample, eligible=eligible).require_rows(key)
+        return replace(sample, eligible=eligible)
 
     def _measured(self, sample: Sample) -> bool:
         """Whether the outcome is made from a measurement that this sample has."""

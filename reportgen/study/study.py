@@ -20,6 +20,7 @@ from reportgen.study.inputs import Inputs
 from reportgen.study.models import Model
 from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY, CrossValidationOptions
 from reportgen.study.parallel import Workers
+from reportgen.study.predictor import Predictor
 from reportgen.study.samples import Sample, Samples
 from reportgen.study.saved import Baseline
 
@@ -76,6 +77,14 @@ class Evaluation:
 def _reveals(sample: Sample, min_cell: int) -> bool:
     """Whether a model of these rows would itself give away a count that must be withheld."""
     return sample.total < min_cell or (sample.y is not None and 0 < sample.rarer_outcome < min_cell)
+
+
+def _with_known_levels(sample: Sample, predictor: Predictor) -> Sample:
+    left = np.ones(sample.frame.size, dtype=bool)
+    for text, (rows, levels) in predictor.design.unseen(predictor.inputs(sample.frame)).items():
+        sample = sample.drop(rows[left], "unseen", f"{text}: {listed(levels)}")
+        left &= ~rows
+    return sample
 
 
 class Study:
@@ -137,9 +146,9 @@ class Study:
         samples = dict(self.built.by_name)
         if predictor := self.primary.predictor:
             for name in (name for name in samples if name != MAIN or not self.primary.fitted):
-                sample, left = samples[name], np.ones(samples[name].frame.size, dtype=bool)
-                for text, (rows, levels) in predictor.design.unseen(predictor.inputs(sample.frame)).items():
-                    sample, left = sample.drop(rows[left], "unseen", f"{text}: {listed(levels)}"), left & ~rows
+                sample = _with_known_levels(samples[name], predictor)
+                if sample.frame.size == 0:
+                    sample = _with_known_levels(self.built.awaiting_outcomes(samples[name]), predictor)
                 samples[name] = sample.require_rows(("samples", name) if name != MAIN else ("data",))
         if samples[MAIN] is not self.main and any(model.fitted for model in self.variants):
             problem = (
