@@ -273,19 +273,32 @@ def test_separated_links_are_not_ranked():
     [
         (
             "y ~ age + noise",
-            "Dropping age makes the fit clearly worse (p < 0.05). Dropping noise makes no clear difference.",
+            "Dropping age makes the fit clearly worse (likelihood-ratio p < 0.05). "
+            "Dropping noise makes no clear difference.",
         ),
-        ("y ~ age + smoker", "Dropping any one term makes the fit clearly worse (p < 0.05)."),
-        ("y ~ noise + fold", "Dropping any one term makes no clear difference to the fit."),
-        ("y ~ age * noise", "Dropping age × noise makes no clear difference to the fit."),
+        ("y ~ age + smoker", "Dropping any one term makes the fit clearly worse (likelihood-ratio p < 0.05)."),
+        (
+            "y ~ noise + fold",
+            "Dropping any one term makes no clear difference to the fit, by the likelihood-ratio test.",
+        ),
+        ("y ~ age * noise", "Dropping age × noise makes no clear difference to the fit, by the likelihood-ratio test."),
         (
             "y ~ smoker + age + I(2 * age)",
-            "Dropping any one of the tested terms makes the fit clearly worse (p < 0.05). There is no test of 2 * age",
+            "Dropping any one of the tested terms makes the fit clearly worse (likelihood-ratio p < 0.05). "
+            "There is no test of 2 * age",
         ),
     ],
 )
 def test_tests_of_terms_speak_only_of_what_was_tested(formula, says):
     assert lead("term_tests", None, formula).startswith(says)
+
+
+@pytest.mark.parametrize(
+    ("spec", "test"),
+    [({"model": {"links": "identity"}}, "robust Wald"), ({"data": {"cluster": "family"}}, "cluster-robust Wald")],
+)
+def test_a_test_of_terms_that_is_walds_says_so(spec, test):
+    assert f"clearly worse ({test} p < 0.05)." in lead("term_tests", None, "y ~ age + smoker", **spec)
 
 
 def test_a_predictor_is_not_dismissed_because_its_terms_overlap():

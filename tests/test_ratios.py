@@ -191,9 +191,10 @@ def test_tied_or_absent_associations_name_no_single_predictor():
     cells = [(0, 0, 10, 90), (0, 1, 30, 70), (1, 0, 30, 70), (1, 1, 60, 40)]
     rows = [(a, b, y, count) for a, b, *counts in cells for y, count in zip((1, 0), counts, strict=True)]
     _, tied = shown(pd.DataFrame(rows, columns=["a", "b", "y", "n"]), "y ~ a + b", data={"weights": "n"})
-    assert "2 have a p-value below 0.05. The clearest associations, equally so, are with a and b" in tied.text
+    assert "2 have a p-value below 0.05 by Wald's test." in tied.text
+    assert "The clearest associations, equally so, are with a and b" in tied.text
     _, absent = shown(None, "y ~ noise + fold")
-    assert absent["coefficients"].lead.endswith("none has a p-value below 0.05.")
+    assert absent["coefficients"].lead.endswith("none has a p-value below 0.05 by Wald's test.")
 
 
 def test_each_forest_plot_holds_one_kind_of_unit():

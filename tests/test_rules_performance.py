@@ -704,7 +704,7 @@ def test_psi_of_the_risk():
         "psi",
         scored(parts(main=main, later=later), "safer", samples=LATER, diagnostics=showing("stability")),
         "warn",
-        f"The PSI of the risk is {psi(0.2):.3f} in the later sample. The largest part comes from the value ‘600’: "
+        f"The PSI of the score is {psi(0.2):.3f} in the later sample. The largest part comes from the value ‘600’: "
         "20.0% of the rows, against 50.0%. The population has changed substantially.",
         plain="The population has changed. The model's ratings are spread differently from before. (Sample: later.)",
         sample="later",

@@ -223,11 +223,11 @@ def test_a_rejection_in_another_sample_is_named(main, later, words):
 
 
 def test_a_large_sample_is_explained_only_where_the_test_rejects():
-    frame = steps(-110, rows=2500)
+    frame = steps(-107, rows=2500)
     assert section("hosmer_lemeshow", frame, {"g": 10}).lead.endswith(
-        "So large a sample makes even a trivial misfit significant. The largest gap in any group is 4.4 percentage "
-        "points. The large-sample test, which decides the finding, gives "
-        f"{p_is(by_hand(frame).hosmer_lemeshow(10, 0)['p_large_sample'])}."
+        "So large a sample makes even a trivial misfit significant. The largest gap in any group is 4.3 percentage "
+        "points. The large-sample test, which decides the finding, does not reject "
+        f"({p_is(by_hand(frame).hosmer_lemeshow(10, 0)['p_large_sample'])})."
     )
     assert "So large" not in section("hosmer_lemeshow", frame.iloc[1:], {"g": 10}).lead
     assert "So large" not in section("hosmer_lemeshow", steps(50, rows=2500), {"g": 10}).lead
@@ -242,7 +242,10 @@ def test_two_groups_of_fitted_risks_allow_no_test():
 
 def test_the_test_is_called_conservative_only_out_of_fold():
     shown = fitted("hosmer_lemeshow", diagnostics=FOLDS)
-    assert "Out of fold the test is conservative." in shown.text
+    assert shown.text.count("Out of fold the test is conservative") == 1
+    beside_later = fitted("hosmer_lemeshow", parts(main=MAIN, later=NEW), FOLDS, samples=LATER)
+    assert "Out of fold the test is conservative." in beside_later.text
+    assert "conservative" not in beside_later.lead
     assert f"{AGREEMENT} ({p_is(risks_in(MAIN).hosmer_lemeshow(10, 2)['p_value'])})." in shown.lead
     assert "conservative" not in fitted("hosmer_lemeshow").text
 
@@ -307,6 +310,7 @@ def test_gains_name_the_most_informative_predictor(formula):
     [
         (THREE, [0.2, 0.4], "every threshold examined"),
         (THREE, [0.05, 0.6], "none of the thresholds examined"),
+        (THREE, [0.05, 0.2], "a threshold of 20%, but not at the other one examined"),
         (THREE, [0.05, 0.2, 0.6], "a threshold of 20%, but not at the others examined"),
         (THREE, [0.05, 0.2, 0.4, 0.6], "thresholds of 20% and 40%, but not at the others examined"),
         (THREE.assign(p=0.6 - THREE.p), [0.15, 0.4], "none of the thresholds examined"),

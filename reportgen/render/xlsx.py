@@ -3,6 +3,7 @@
 import datetime
 import io
 import re
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,14 @@ from reportgen.formats import is_absent
 from reportgen.render.brand import Brand
 from reportgen.render.cells import split_columns
 from reportgen.results.results import Results, shown_status
+
+_LONGEST_NAME = 31  # Excel's limit
+_DANGLING_WORDS = re.compile(r"( (and|at|by|for|in|is|of|on|the))+$")
+
+
+def _sheet_name(title: str) -> str:
+    plain = re.sub(r"[^\w -]", "", title)
+    return _DANGLING_WORDS.sub("", textwrap.shorten(plain, _LONGEST_NAME, placeholder="", break_on_hyphens=False))
 
 
 def _sheets(document: Document, results: Results) -> Iterator[tuple[str, str, list[str], list[list[Any]]]]:
@@ -26,9 +35,9 @@ def _sheets(document: Document, results: Results) -> Iterator[tuple[str, str, li
     for chapter in document.chapters.values():
         for table in (block for block in chapter.blocks if isinstance(block, Table)):
             if table.number:
-                title = re.sub(r"[^\w ]", "", chapter.title if chapter.name != "details" else "")
+                title = chapter.title if chapter.name != "details" else ""
                 yield (
-                    f"Table {table.number} {title}"[:31].strip(),
+                    _sheet_name(f"Table {table.number} {title}"),
                     f"{table.caption} {table.note}".strip(),
                     *split_columns(table, document),
                 )

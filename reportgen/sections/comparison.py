@@ -161,13 +161,12 @@ def _measures_table(view: View, samples: list[str]) -> Block:
         for sample in samples
     ]
     shared = view["comparison"].where(sample=samples[0])[0]
-    note = "" if shared["all_rows"] else view.say("shared_rows", rows=shared["rows"])
     return table(
         view.say("measures", samples=samples, losses=view["comparison"].having("brier")),
         rows,
         Column("Model", view.of_model),
         *columns,
-        note=note,
+        note=view.say("under_measures", shared=shared, samples=samples),
     )
 
 

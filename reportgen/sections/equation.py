@@ -23,7 +23,7 @@ def digits(predictor: Predictor, frame: Frame) -> int:
 
 
 def record_curves(predictor: Predictor, frame: Frame, weights: np.ndarray, results: Results) -> None:
-    """What a reader needs to compute a risk by hand: what was learnt, and each spline's value over its range."""
+    """What a reader needs to compute a risk by hand: what was learnt, and each spline's values at nine points."""
     design = predictor.design
     for key, state in design.state.items():
         if state and any(key in text for text in design.variables):
@@ -73,7 +73,7 @@ def present(view: View, rows: Rows) -> Iterator[Block]:
     yield facts((row["term"], view.say("learnt", term=row["term"], state=row["state"])) for row in view["learnt"])
     for term, values in view["spline_values"].by("term").items():
         yield table(
-            f"What {term} adds to η, over the range of the data.",
+            view.say("spline_values", term=term),
             [{"name": "Adds to η"} | {str(i): row["y"] for i, row in enumerate(values)}],
             Column(view.term(term), "name"),
             *(Column(show(row["x"], "short"), str(i), "f3") for i, row in enumerate(values)),

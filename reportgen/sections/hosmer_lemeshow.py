@@ -82,12 +82,14 @@ def present(view: View) -> Iterator[Block]:
     own, level = tests.where(sample=sample), view.results.threshold("hosmer_lemeshow")
     declared, groups = own.where(declared=True)[0], view["hosmer_lemeshow_groups"].where(sample=sample)
     tested = own.having("p_value").ordered("p_value")
+    others = [row for row in tests.where(declared=True) if row["sample"] != sample]
     yield view.lead(
         declared=declared,
         tested=tested,
         rejecting=[row["g"] for row in own if row["p_value"] < level],
         level=level,
-        elsewhere=[row for row in tests.where(declared=True) if row["sample"] != sample and row["p_value"] < level],
+        out_of_fold=tests.first(sample=CROSS_VALIDATED, declared=True) if reviewed == CROSS_VALIDATED else None,
+        elsewhere=[row for row in others if row["p_value"] < level],
     )
     lines: list[Mark] = [Guide(y=level)]
     for i, name in enumerate(
@@ -110,7 +112,6 @@ def present(view: View) -> Iterator[Block]:
         panels.append(Panel(counts, *axes, f"Events at G = {declared['g']}"))
     yield Figure(view.say("caption", tested=tested, counted=counted, sample=sample), panels, height=52)
     several = len(tests.by("sample")) > 1
-    others = [row for row in tests.where(declared=True) if row["sample"] != sample]
     yield table(
         "The test for each number of groups" + ", and at the declared G in the other samples" * several + ".",
         [*own, *others],

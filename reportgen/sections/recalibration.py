@@ -40,6 +40,7 @@ def present(view: View) -> Iterator[Block]:
         Column("Intercept (95% CI)", ("intercept", "intercept_low", "intercept_high"), "f3"),
         Column("Slope (95% CI)", ("slope", "slope_low", "slope_high"), "f3"),
         Column("p against no update", "p_value", "p"),
+        note=view.say("under_table", rows=rows),
     )
 
 

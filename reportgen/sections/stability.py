@@ -16,7 +16,7 @@ from reportgen.sections import plots
 from reportgen.sections.base import NotApplicableError, Section
 from reportgen.stats import stability
 from reportgen.study.bins import Distribution
-from reportgen.study.options import MAIN
+from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import RISK, Study
 
 BASELINE = "baseline"
@@ -71,13 +71,14 @@ def _compare(key: Row, reference: str, distribution: Distribution, after: Array,
         for index in used
     }
     if key["variable"] == RISK or size != "small":
+        output = "the score" if results["models"].where(model=PRIMARY, kind="score") else "the risk"
         results.flag(
             "psi_moderate" if size == "moderate" else "psi",
             sample=key["sample"],
             subject=key["variable"],
             value=value,
             status=None if size in ("moderate", "large") else "pass",
-            name="the risk" if key["variable"] == RISK else key["variable"],
+            name=output if key["variable"] == RISK else key["variable"],
             driver=_driver_words(bins[driver]),
             share=bins[driver]["share"],
             reference_share=bins[driver]["reference_share"],
@@ -151,7 +152,9 @@ def present(view: View) -> Iterator[Block]:
     yield view.lead(risk=risk[0], predictors=predictors, reference=reference)
     shown = [*risk[:3], *predictors][: 3 if len(risk) == 1 else 6]
     yield plots.grid(
-        view.say("caption", predictors=predictors, reference=reference), [_panel(view, r) for r in shown], 50
+        view.say("caption", predictors=[row for row in shown if row["variable"] != RISK], reference=reference),
+        [_panel(view, row) for row in shown],
+        50,
     )
     samples = rows.distinct("sample")
     variables = Rows([*rows.where(variable=RISK), *_worst_first(rows)]).by("variable")

@@ -237,7 +237,7 @@ def present(view: View) -> Iterator[Block]:
         "Performance by group.",
         rows,
         Column(
-            "Group" if len(variables) > 1 else _variable(view, variables[0]),
+            "Subgroup" if len(variables) > 1 else _variable(view, variables[0]),
             lambda row: f"{_level(view, row)} †" if row["too_small"] else _level(view, row),
         ),
         Column("Sample", view.of_sample, shown=several),

@@ -40,7 +40,8 @@ def test_models_are_compared_on_the_rows_that_all_can_score():
     own, other = Risks(both.y, both.own), Risks(both.y, both.other)
     run.holds("comparison", [side_by_side(each) | {"all_rows": False} for each in (own, other)])
     run.holds("auc_tests", other.auc_test(own))
-    assert run.page.table("Measures of each model").note == f"On the {len(both)} rows that every model can score."
+    note = run.page.table("Measures of each model").note
+    assert note == f"Each measure is taken on the {len(both)} rows that every model can score."
 
 
 @covers("nested_tests")

@@ -53,7 +53,7 @@ def test_the_table_and_the_figure():
     rows = pd.concat(parts)
     for name, own in rows.groupby("by"):
         table = development().page.table("Performance by group").group(name)
-        shown.assert_shows(table, {"Group": own.level, "Sample": own.of.map(SAMPLES)} | columns_of(own))
+        shown.assert_shows(table, {"Subgroup": own.level, "Sample": own.of.map(SAMPLES)} | columns_of(own))
     names = rows.by + ": " + rows.level + " (" + rows.of.map(tags) + ")"
     ranking, calibration = development().page["subgroups"].figures[0].panels
     assert (ranking.x.label, calibration.x.label) == ("AUC", "Observed/expected")
