@@ -137,6 +137,22 @@ def test_a_fall_from_an_apparent_auc_is_only_noted(project, folds, status):
     assert found(monitored(shuffled), "auc_decline")[0]["status"] == status
 
 
+def test_a_fall_in_auc_is_judged_only_on_new_rows():
+    diagnostics = {"grades": {"edges": [0.2, 0.3], "initial_auc": 0.9}}
+    assert not found(run(diagnostics=diagnostics), "auc_decline")
+    diagnostics["cross_validation"] = {"repeats": 1}
+    report = run(diagnostics=diagnostics, samples={"later": {"where": "fold > 3"}})
+    assert [row["sample"] for row in found(report, "auc_decline")] == ["later"]
+
+
+def test_a_criterion_names_the_rows_without_a_grade():
+    frame = loans()
+    report = graded(frame.assign(grade=frame.grade[100:]), acceptance=[{"metric": "p_jeffreys", "min": 0.9999}])
+    messages = " ".join(row["message"] for row in found(report, "acceptance"))
+    assert "Jeffreys p (rows without a grade) is" in messages
+    assert Page.of(report).table("Back-testing").column("Grade")[-2:] == ["No grade", "All"]
+
+
 def test_a_saved_models_groups_are_the_same_in_every_period(project):
     first = run(people(3000))
     first.write("first", "json")

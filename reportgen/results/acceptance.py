@@ -10,6 +10,7 @@ from reportgen.results.rows import Row
 from reportgen.results.verdict import Judgement
 
 WHOLE = {"(risk)": "the risk", "(all)": "all grades"}
+UNGRADED = "rows without a grade"
 
 
 def bounds_text(row: Row, show: Formats) -> str:
@@ -31,23 +32,32 @@ def _printed_fairly(criterion: Criterion, value: float, text: str) -> bool:
     return criterion.status(printed) == criterion.status(value) and (printed not in bounds or printed == value)
 
 
-def _style(judgement: Judgement, show: Formats) -> str:
-    usual, value = MEASURES[judgement.criterion.metric].style, judgement.value
+def fair_style(criterion: Criterion, value: float, show: Formats) -> str:
+    """The measure's style, or a finer one where rounding would put the value on the wrong side of a bound."""
+    usual = MEASURES[criterion.metric].style
     if is_absent(value):
         return usual
     styles = (usual, "m4" if value >= 0 else "f4", "s3", "s6", "s12")
-    return next((style for style in styles if _printed_fairly(judgement.criterion, value, show(value, style))), usual)
+    return next((style for style in styles if _printed_fairly(criterion, value, show(value, style))), usual)
 
 
-def _detail(judgement: Judgement, results: Results) -> str | None:
-    pick, key = judgement.pick, MEASURES[judgement.criterion.metric].picked_by
+def pick_text(metric: str, pick: str | int | None, results: Results) -> str | None:
+    """The variable, grade or G, as it stands in brackets after the measure."""
+    key = MEASURES[metric].picked_by
     if pick is None:
         return None
     if key == "g":
         return f"G = {pick}"
+    if key == "grade" and pick == "(no grade)":
+        return UNGRADED
     if key == "grade" and pick not in WHOLE:
         return f"{'grade' if results['rating_scale'].where(scale=True) else 'group'} {pick}"
     return WHOLE.get(str(pick), str(pick))
+
+
+def current_subject(stored: str) -> str:
+    """A stored criterion's subject as it is written today. Format 1 names the rows without a grade as a grade."""
+    return stored.replace("grade (no grade)", UNGRADED)
 
 
 def _message(row: Row, results: Results) -> str:
@@ -74,9 +84,10 @@ def add_acceptance(judgements: Sequence[Judgement], results: Results) -> None:
             criterion=judgement.number,
             metric=criterion.metric,
             **key,
-            subject=_detail(judgement, results),
+            pick=getattr(criterion, MEASURES[criterion.metric].picked_by or "", None),
+            subject=pick_text(criterion.metric, judgement.pick, results),
             value=judgement.value,
-            style=_style(judgement, results.formats),
+            style=fair_style(criterion, judgement.value, results.formats),
             status=judgement.status,
             reason=judgement.reason,
             too_few=judgement.too_few,

@@ -1,13 +1,12 @@
 """What differs between two sets of results."""
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from reportgen.formats import is_absent
-from reportgen.results.results import FINDING_KEY, Results, shown_status
+from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
 
 _KEYS = "model link sample against name term step g metric test row variable level grade threshold rule subject".split()
@@ -59,42 +58,3 @@ def differences(before: Results, after: Results, tolerance: float = 1e-9) -> Ite
             for column in a | b:
                 if not same(a.get(column, _ABSENT), b.get(column, _ABSENT), tolerance):
                     yield Difference(table, key, column, a.get(column, _ABSENT), b.get(column, _ABSENT))
-
-
-def _recuts_groups(results: Results) -> bool:
-    """Whether its grades are its own deciles, which are not those of any other run."""
-    return any(not row["scale"] and row.get("source") != "baseline" for row in results["rating_scale"])
-
-
-def _open_findings(results: Results, *, same_groups: bool, same_role: bool) -> dict[tuple[Any, ...], Row]:
-    """The worst finding for each thing that can be followed from one run to another."""
-    found: dict[tuple[Any, ...], Row] = {}
-    for row in results.findings:
-        rule, model, sample, subject = (row.get(key) for key in FINDING_KEY)
-        of_one_group = rule == "grade_underestimated" and subject != "(all)"
-        if rule == "acceptance" and re.fullmatch(r"p_\w+ (grade|group) .*", str(subject)):
-            rule, of_one_group = str(subject).split()[0], True
-        if of_one_group and not same_groups:
-            subject = "(some group)"
-        if same_role and sample == results.headline:
-            sample = "(under review)"
-        if row.get("status") in ("warn", "fail"):
-            found.setdefault((rule, model, sample, subject), row)
-    return found
-
-
-def finding_changes(before: Results, after: Results) -> list[Row]:
-    """Warnings and failures that were opened, closed or changed in status."""
-    same_groups = not (_recuts_groups(before) or _recuts_groups(after))
-    same_role = bool(before.headline and after.headline)
-    old, new = (_open_findings(run, same_groups=same_groups, same_role=same_role) for run in (before, after))
-    changes = [
-        ("opened" if key not in old else "changed", row)
-        for key, row in new.items()
-        if key not in old or shown_status(old[key]) != shown_status(row)
-    ]
-    changes += [("closed", row) for key, row in old.items() if key not in new]
-    return [
-        {"change": change, **{key: row.get(key) for key in (*FINDING_KEY, "message")}, "status": shown_status(row)}
-        for change, row in changes
-    ]

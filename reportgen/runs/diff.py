@@ -6,7 +6,8 @@ from typing import Any
 
 from reportgen.errors import RefusedError
 from reportgen.formats import Formats
-from reportgen.results.differences import differences, finding_changes
+from reportgen.results.differences import differences
+from reportgen.results.follow_up import finding_changes
 from reportgen.results.results import Results
 from reportgen.runs.history import changed_inputs
 
@@ -38,7 +39,8 @@ def compare(first: Path, second: Path, *, everything: bool) -> list[str]:
     lines = [
         f"{row['subject']}: {row['before'] or '—'} → {row['after'] or '—'}" for row in changed_inputs(before, after)
     ]
-    lines += [f"Finding {row['change']} ({row['status']}): {row['message']}" for row in finding_changes(before, after)]
+    for row in finding_changes([before, after]):
+        lines.append(f"Finding {row['change']} ({row['status']}): ".replace("_", " ") + row["message"])
     rest: Counter[str] = Counter()
     for each in differences(before, after):
         if everything or (each.table in _MAIN and each.column in (_MAIN[each.table], "row")):

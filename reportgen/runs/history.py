@@ -4,21 +4,20 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
 from reportgen.errors import RefusedError
-from reportgen.results.acceptance import WHOLE
-from reportgen.results.criteria import BOUNDS
-from reportgen.results.differences import finding_changes
-from reportgen.results.measures import MEASURES, by_construction, measured, own_link
+from reportgen.results import trends
+from reportgen.results.follow_up import NOT_REASSESSED, finding_changes
+from reportgen.results.measures import own_link
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.rows import Row
 from reportgen.runs import output
 from reportgen.spec import tree
 from reportgen.spec.model import PERIOD
 
 _PERIODS_SHOWN = 24
-_TRACKED = ("auc", "observed_expected", "calibration_slope", "psi")
 
 
 def _order(period: str) -> list[int]:
@@ -41,37 +40,6 @@ def _read(path: Path, current: Results) -> Results:
         )
     stored.provenance["period"] = path.stem
     return stored
-
-
-def _value(results: Results, metric: str, sample: str) -> Row:
-    rows = measured(results, metric).where(sample=sample)
-    row = (
-        rows.first(variable="(risk)")
-        if metric == "psi"
-        else rows.first(declared=True) or rows.first(grade="(all)") or rows.first()
-    )
-    return {
-        key: math.nan if (value := (row or {}).get(name)) is None else value
-        for key, name in (("value", MEASURES[metric].column), ("low", "low"), ("high", "high"))
-    }
-
-
-def _series(results: Results) -> dict[tuple[str, str], Row]:
-    """The measures with a criterion, then the usual ones, each with today's bounds."""
-    criteria = [
-        row
-        for row in results["acceptance"].where(model="primary")
-        if row["subject"] in (None, *WHOLE.values()) or row["subject"].startswith("G = ")
-    ]
-    series = {(row["metric"], row["sample"]): {key: row[key] for key in BOUNDS} for row in criteria}
-    roles = {row["sample"]: row["role"] for row in own_link(results, "evaluations")}
-    for sample in results["review"].where(under_review=True).column("sample"):
-        for metric in _TRACKED:
-            if not by_construction(metric, roles.get(sample)) and math.isfinite(
-                _value(results, metric, sample)["value"]
-            ):
-                series.setdefault((metric, sample), dict.fromkeys(BOUNDS))
-    return series
 
 
 def _counterpart(sample: str, now: Results, then: Results) -> str:
@@ -103,34 +71,51 @@ def changed_inputs(first: Results, second: Results) -> list[Row]:
     return [{"subject": key, "before": before.get(key, "")[:200], "after": after.get(key, "")[:200]} for key in changed]
 
 
+def _add_trends(runs: list[Results], results: Results) -> None:
+    for number, (series, bounds) in enumerate(trends.followed(results).items(), 1):
+        for run in runs:
+            results.add(
+                "history_trend",
+                series=str(number),
+                **asdict(series),
+                worst=series.takes_worst,
+                **bounds,
+                period=run.provenance["period"],
+                **trends.point(series, bounds, _counterpart(series.sample, results, run), run),
+            )
+
+
+def _add_coefficients(before: Results, results: Results) -> None:
+    old, new = (
+        {row["name"]: row for row in own_link(run, "coefficients").having("estimate")} for run in (before, results)
+    )
+    for name, row in (old | new).items():
+        then, now = (rows[name]["estimate"] if name in rows else None for rows in (old, new))
+        if then is None or now is None or not math.isclose(then, now, rel_tol=1e-7):
+            results.add("history_coefficients", name=name, parts=row["parts"], before=then, after=now)
+
+
+def _still_awaited(older: list[Path], last: Results) -> list[Path]:
+    """Of the periods too old to be shown, those since the oldest finding that was not reassessed."""
+    waiting = last["history_findings"].where(change=NOT_REASSESSED)
+    return [path for path in older if any(_order(row["period"]) <= _order(path.stem) for row in waiting)]
+
+
 def compare(folder: Path, results: Results) -> None:
     """Add the tables of "Since the last run". Later periods play no part, so a period can be run again."""
-    period, paths = results.provenance["period"], _periods(folder)
-    earlier = [
-        _read(path, results)
-        for path in [path for path in paths if _order(path.stem) < _order(period)][1 - _PERIODS_SHOWN :]
-    ]
-    runs, series = [*earlier, results], _series(results)
+    paths = [path for path in _periods(folder) if _order(path.stem) < _order(results.provenance["period"])]
+    earlier = [_read(path, results) for path in paths[1 - _PERIODS_SHOWN :]]
+    runs = [*earlier, results]
     for run in runs:
         about = run.provenance
         results.add("history", period=about["period"], verdict=run.standing, date=about["date"], headline=run.headline)
     if not earlier:
         return
-    for (metric, sample), bounds in series.items():
-        for run in runs:
-            value = _value(run, metric, _counterpart(sample, results, run))
-            results.add(
-                "history_trend", metric=metric, sample=sample, **bounds, period=run.provenance["period"], **value
-            )
-    results.extend("history_findings", finding_changes(earlier[-1], results))
+    _add_trends(runs, results)
+    older = [_read(path, results) for path in _still_awaited(paths[: 1 - _PERIODS_SHOWN], earlier[-1])]
+    results.extend("history_findings", finding_changes([*older, *runs]))
     results.extend("history_inputs", changed_inputs(earlier[-1], results))
-    old, new = (
-        {row["name"]: row["estimate"] for row in Rows(own_link(run, "coefficients")).having("estimate")}
-        for run in runs[-2:]
-    )
-    for name in old | new:
-        if not math.isclose(old.get(name, math.nan), new.get(name, math.nan), rel_tol=1e-7):
-            results.add("history_coefficients", name=name, before=old.get(name), after=new.get(name))
+    _add_coefficients(earlier[-1], results)
 
 
 @contextmanager

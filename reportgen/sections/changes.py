@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator
 
-from reportgen.document.blocks import Block, Column, table
+from reportgen.document.blocks import Block, Cell, Column, table
 from reportgen.document.charts import Axis, Guide, Line, Mark, Panel, Points
 from reportgen.document.view import View, sentence
+from reportgen.formats import Formats, is_absent
+from reportgen.results.follow_up import NOT_REASSESSED
 from reportgen.results.measures import MEASURES
 from reportgen.results.rows import Row, Rows
 from reportgen.sections import plots
 from reportgen.sections.base import Section
+
+_DECIMALS = range(3, 7)
 
 
 def _renamed(view: View) -> bool:
@@ -18,6 +22,19 @@ def _renamed(view: View) -> bool:
 
 def _tag(view: View, sample: str) -> str:
     return "under review" if _renamed(view) and sample == view.results.headline else view.tag(sample)
+
+
+def _subject(view: View, row: Row) -> str:
+    """A variable goes by its label."""
+    is_predictor = row["metric"] == "psi" and row["pick"] != "(risk)"
+    return view.subject(row["subject"]) if is_predictor else str(row["subject"])
+
+
+def _title(view: View, series: Rows) -> str:
+    row = series.having("value")[-1]
+    measure = MEASURES[row["metric"]]
+    subject = None if row["pick"] is None else _subject(view, row)
+    return view.say("measure", row=row, measure=measure, subject=subject)
 
 
 def _panel(view: View, rows: Rows) -> Panel:
@@ -33,13 +50,62 @@ def _panel(view: View, rows: Rows) -> Panel:
         Line(x, rows.column("value"), thin=True),
         Points(x, rows.column("value"), rows.column("low"), rows.column("high")),
     ]
-    title = MEASURES[last["metric"]].title + " of the risk" * (last["metric"] == "psi")
+    title = _title(view, rows)
     return Panel(marks, Axis("Period", names=rows.column("period")), Axis(sentence(_tag(view, last["sample"]))), title)
 
 
-def _column(view: View, key: str, row: Row, several: bool) -> Column:
-    measure = MEASURES[row["metric"]]
-    return Column(measure.title + f" ({_tag(view, row['sample'])})" * several, key, measure.style)
+def _cell(view: View, row: Row) -> Cell:
+    if row["worst"] and not is_absent(row["value"]):
+        return Cell(f"{view.results.formats(row['value'], row['style'])} ({_subject(view, row)})", row["style"])
+    return Cell(row["value"], row["style"])
+
+
+def _column(view: View, series: Rows) -> Column:
+    title = _title(view, series)
+    if len(view["history_trend"].by("sample")) > 1:
+        title += f" ({_tag(view, series[0]['sample'])})"
+    return Column(title, lambda period: _cell(view, series.where(period=period["period"])[0]))
+
+
+def _findings(view: View, changes: Rows) -> Block:
+    waiting = bool(changes.where(change=NOT_REASSESSED))
+    return table(
+        view.say("findings_caption", waiting=waiting),
+        changes,
+        Column("Change", lambda row: sentence(row["change"].replace("_", " "))),
+        Column("Status", "status", "status"),
+        Column("As of", "period", shown=waiting),
+        Column("Finding", "message"),
+    )
+
+
+def _differs(row: Row, style: str) -> bool:
+    return Formats()(row["before"], style) != Formats()(row["after"], style)
+
+
+def _is_legible(row: Row, decimals: int) -> bool:
+    """Whether both values keep two digits, and the change shows."""
+    sizes = [abs(row[key]) for key in ("before", "after") if row[key]]
+    return min(sizes, default=1) >= 10 ** (1 - decimals) and _differs(row, f"f{decimals}")
+
+
+def _coefficients(view: View, rows: Rows) -> Block:
+    """One number of decimals serves both columns. Only a row that it cannot show gets significant digits."""
+    usual = [row for row in rows if _is_legible(row, _DECIMALS[-1])]
+    decimals = next(each for each in _DECIMALS if all(_is_legible(row, each) for row in usual))
+
+    def cell(row: Row, key: str) -> Cell:
+        if row in usual:
+            return Cell(row[key], f"f{decimals}")
+        return Cell(row[key], next((style for style in ("s3", "s6") if _differs(row, style)), "s9"))
+
+    return table(
+        "Coefficients that changed.",
+        rows,
+        Column("Coefficient", view.coefficient),
+        Column("Before", lambda row: cell(row, "before")),
+        Column("Now", lambda row: cell(row, "after")),
+    )
 
 
 def present(view: View) -> Iterator[Block]:
@@ -50,30 +116,21 @@ def present(view: View) -> Iterator[Block]:
     yield view.lead(periods=periods, changes=changes.by("change"))
     if len(periods) < 2:
         return
-    series = [part for by_metric in trend.by("metric").values() for part in by_metric.by("sample").values()]
-    yield plots.grid(
-        "Measures by period, with 95% intervals and today's criteria.", [_panel(view, rows) for rows in series][:8], 50
-    )
+    series = [rows for rows in trend.by("series").values() if rows.having("value")]
+    if panels := [_panel(view, rows) for rows in series[:8]]:
+        yield plots.grid("Measures by period, with 95% intervals and today's criteria.", panels, 50)
     yield table(
         "The verdict and measures of each period.",
-        [
-            row | {str(i): (part.first(period=row["period"]) or {}).get("value") for i, part in enumerate(series)}
-            for row in periods
-        ],
+        periods,
         Column("Period", "period"),
         Column("Verdict", "verdict", "status"),
         Column(
             "Under review", lambda row: view.sample(row["headline"]) if row["headline"] else "", shown=_renamed(view)
         ),
-        *(_column(view, str(i), part[0], len(trend.by("sample")) > 1) for i, part in enumerate(series[:5])),
+        *(_column(view, rows) for rows in series[:5]),
+        note=view.say("under_periods", withheld=trend.where(withheld=True)),
     )
-    yield table(
-        "Findings opened and closed.",
-        changes,
-        Column("Change", lambda row: sentence(row["change"])),
-        Column("Status", "status", "status"),
-        Column("Finding", "message"),
-    )
+    yield _findings(view, changes)
     yield table(
         "Changes to the spec and the data.",
         view["history_inputs"],
@@ -81,13 +138,7 @@ def present(view: View) -> Iterator[Block]:
         Column("Before", "before"),
         Column("Now", "after"),
     )
-    yield table(
-        "Coefficients that changed.",
-        view["history_coefficients"],
-        Column("Coefficient", "name"),
-        Column("Before", "before", "auto"),
-        Column("Now", "after", "auto"),
-    )
+    yield _coefficients(view, view["history_coefficients"])
 
 
 SECTION = Section("changes", "Since the last run", "Validation", present)

@@ -28,6 +28,7 @@ from reportgen.study import rating_scale
 from reportgen.study.study import RISK, Evaluation, Study
 
 ALL, UNGRADED = "(all)", "(no grade)"
+_ROW_NAMES = {ALL: "All", UNGRADED: "No grade"}
 
 
 class GradeOptions(Options):
@@ -241,7 +242,8 @@ def compute(study: Study, options: GradeOptions, results: Results) -> None:
         scale = results.add("rating_scale", **evaluation.key, **_scale_row(study, evaluation, grades, ranked, options))
         if results.judges(evaluation.whole.name):
             _judge(rows, evaluation.key, "grade" if scale["scale"] else "group", results)
-            _judge_decline(scale, results)
+            if evaluation.role == "new":  # on the rows of development, nothing can have fallen yet
+                _judge_decline(scale, results)
             if _declared(study, options):
                 _judge_declared_order(evaluation, grades, ranked, results)
         if options.previous and options.previous in evaluation.sample.frame and evaluation.role != "out_of_fold":
@@ -285,7 +287,7 @@ def present(view: View) -> Iterator[Block]:
         yield table(
             f"Back-testing by {noun} ({join(view.tag(name) for name in names)}).",
             [row for name in names for row in samples[name]],
-            Column(sentence(noun), lambda row: "All" if row["grade"] == ALL else row["grade"]),
+            Column(sentence(noun), lambda row: _ROW_NAMES.get(row["grade"], row["grade"])),
             Column("Rows", "rows", "count"),
             Column("Defaults", "events", "count"),
             Column("Mean PD", "predicted", "percent"),
@@ -307,8 +309,8 @@ def present(view: View) -> Iterator[Block]:
         Column("Coefficient of variation", "variation", "m3", shown=scale["scale"]),
         Column("Herfindahl index", "herfindahl", "m3", shown=scale["scale"]),
     )
-    for rows in view.in_order(view["migration"]).by("sample").values():
-        yield migration.moves(view, rows)
+    for basis in view.in_order(view["migration_basis"]):
+        yield migration.moves(view, basis)
 
 
 SECTION = Section(

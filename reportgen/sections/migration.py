@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from reportgen.document.blocks import Block, Column, table
+from reportgen.arrays import Array
+from reportgen.document.blocks import Block, Column, Text, table
 from reportgen.document.view import View
 from reportgen.frame import Column as Values
+from reportgen.results.privacy.hiding import hide
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows
+from reportgen.results.rows import Row
+from reportgen.stats.small_cells import is_small
 from reportgen.study.study import Evaluation
 
 _WIDEST_MATRIX = 10
@@ -20,12 +23,44 @@ def _move(start: int, end: int, ranked: int) -> str:
     return "riskier" if end > start else "safer"
 
 
+def _cross(before: Array, now: Array, weights: Array, size: int) -> Array:
+    """Previous by current grade. The first row and the first column hold those without one."""
+    side = size + 1
+    return np.bincount((before + 1) * side + now + 1, weights, side * side).reshape(side, side)
+
+
+def _any_small(counts: Array, results: Results) -> bool:
+    return any(is_small(count, results.formats.min_cell) for count in counts.flat)
+
+
+def _add_basis(evaluation: Evaluation, events: Array, others: Array, results: Results) -> Row:
+    """Who is left out, and what the shares are shares of.
+
+    Beside its rows, a weighted share tells a cell's events. The number left out tells the sum of the hidden cells.
+    """
+    seen = events + others
+    undersampled = evaluation.sample.inflation != 1
+    basis = results.add(
+        "migration_basis",
+        **evaluation.key,
+        missing=seen[0].sum(),
+        some_ungraded=seen[1:, 0].any(),
+        undersampled=undersampled,
+        weighted=undersampled and not _any_small(np.stack([events, others]), results),
+    )
+    if basis["missing"] and _any_small(seen, results):
+        hide(basis, "missing")
+    return basis
+
+
 def record(evaluation: Evaluation, grades: Values, previous: Values, ranked: int, results: Results) -> None:
     before, size = previous.as_category().with_levels(grades.levels).values, len(grades.levels)
-    known = (before >= 0) & (grades.values >= 0)
-    counts = np.bincount(
-        before[known] * size + grades.values[known], evaluation.sample.weights[known], size * size
-    ).reshape(size, size)
+    sample = evaluation.sample
+    events = _cross(before, grades.values, sample.weights * evaluation.y, size)
+    others = _cross(before, grades.values, sample.weights * (1 - evaluation.y), size)
+    basis = _add_basis(evaluation, events, others, results)
+    counts = (events + others)[1:, 1:]
+    shared = (events + others * sample.inflation)[1:, 1:] if basis["weighted"] else counts
     for start, end in zip(*np.nonzero(counts), strict=True):
         results.add(
             "migration",
@@ -34,11 +69,15 @@ def record(evaluation: Evaluation, grades: Values, previous: Values, ranked: int
             grade=grades.levels[end],
             move=_move(start, end, ranked),
             rows=counts[start, end],
-            share=counts[start, end] / counts[start].sum(),
+            share=shared[start, end] / shared[start].sum(),
         )
 
 
-def moves(view: View, rows: Rows) -> Block:
+def moves(view: View, basis: Row) -> Block:
+    rows = view["migration"].where(sample=basis["sample"])
+    if not rows:
+        return Text(view.say("no_migration", basis=basis))
+    note = view.say("under_migration", basis=basis)
     scale = [
         grade for grade in view["scale"].column("grade") if grade in rows.column("grade") + rows.column("previous")
     ]
@@ -51,6 +90,7 @@ def moves(view: View, rows: Rows) -> Block:
             Column("To", "grade"),
             Column("Rows", "rows", "count"),
             Column("Share", "share", "percent"),
+            note=note,
         )
     matrix = [
         {"from": name}
@@ -58,6 +98,5 @@ def moves(view: View, rows: Rows) -> Block:
         | {f"to {row['grade']}": row["share"] for row in part}
         for name, part in rows.by("previous").items()
     ]
-    return table(
-        caption, matrix, Column("From", "from"), *(Column(f"To {name}", f"to {name}", "percent") for name in scale)
-    )
+    columns = (Column(f"To {name}", f"to {name}", "percent") for name in scale)
+    return table(caption, matrix, Column("From", "from"), *columns, note=note)

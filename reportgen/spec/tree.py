@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -111,7 +112,8 @@ def parse(content: bytes | str, name: str) -> Tree:
 
 def dump(values: Any) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.default_flow_style, yaml.width = False, 110
+    yaml.default_flow_style = False
+    yaml.width = sys.maxsize  # where a line is folded depends on the library's version, and so would the checksum
 
     def sequence(representer: Any, items: list[Any]) -> Any:
         flat = not any(isinstance(item, dict | list) for item in items)

@@ -153,6 +153,79 @@ def test_migration():
     shown.assert_shows(rated().page.table("Migration from the previous grade"), {"From": SCALE} | columns)
 
 
+def with_newcomers(frame=LOANS, newcomers=51, **spec):
+    frame = frame.assign(before=frame.before.mask(np.arange(len(frame)) < newcomers))
+    grades = {"column": "grade", "previous": "before"}
+    return Run(frame, outcome={"column": "y"}, model={"predictions": "pd"}, diagnostics={"grades": grades}, **spec)
+
+
+def under_the_matrix(run):
+    return run.page.table("Migration from the previous grade").note
+
+
+@covers("migration_basis")
+@pytest.mark.parametrize(
+    ("newcomers", "ungraded", "note"),
+    [
+        (0, 0, ""),
+        (1, 0, "One row with no previous grade is left out."),
+        (51, 0, "51 rows with no previous grade are left out."),
+        (0, 60, "Rows with no current grade are left out."),
+        (51, 60, "51 rows with no previous grade are left out. Rows with no current grade are left out too."),
+    ],
+)
+def test_rows_without_a_previous_grade_are_counted(newcomers, ungraded, note):
+    run = with_newcomers(LOANS.assign(grade=LOANS.grade.mask(LOANS.index < ungraded)), newcomers)
+    basis = {"missing": newcomers, "some_ungraded": ungraded > 0, "undersampled": False, "weighted": False}
+    run.holds("migration_basis", basis)
+    assert sum(run.report.results["migration"].column("rows")) == len(LOANS) - max(newcomers, ungraded)
+    assert (under_the_matrix(run) or "") == note
+
+
+def test_a_sample_of_newcomers_says_why_it_has_no_matrix():
+    page = with_newcomers(samples={"new": {"where": "is.na(before)"}}).report.files("html")["report.html"]
+    assert b"No row in the new sample has both a previous and a current grade" in page
+
+
+def weighted_shares(frame, rate):
+    weights = np.where(frame.y, rate / frame.y.mean(), (1 - rate) / (1 - frame.y.mean()))
+    return pd.crosstab(frame.before, frame.grade, weights, aggfunc="sum", normalize="index")
+
+
+def test_shares_of_migration_are_those_of_the_population():
+    run = with_newcomers(newcomers=0, data={"population_rate": 0.01})
+    shares, seen = weighted_shares(LOANS, 0.01), pd.crosstab(LOANS.before, LOANS.grade)
+    for row in run.report.results["migration"]:
+        assert row["share"] == pytest.approx(shares.loc[row["previous"], row["grade"]])
+        assert row["rows"] == seen.loc[row["previous"], row["grade"]]
+    assert under_the_matrix(run) == "The shares are weighted to the population's default rate."
+
+
+TWO_GRADES = LOANS.assign(grade=np.where(LOANS.age > 50, "B", "A"), before=np.where(LOANS.noise > 0, "B", "A"))
+
+
+def test_min_cell_keeps_the_count_and_the_weights_where_no_cell_is_small():
+    frame = TWO_GRADES.sort_values("dose", ignore_index=True)
+    run = with_newcomers(frame, 300, data={"population_rate": 0.01}, document={"min_cell": 5})
+    run.holds("migration_basis", {"missing": 300, "weighted": True})
+
+
+def test_the_count_of_newcomers_does_not_give_back_a_hidden_move():
+    """All rows less the newcomers and the moves that are shown would be the three who held C."""
+    frame = TWO_GRADES.assign(before=TWO_GRADES.before.mask(LOANS.index >= len(LOANS) - 3, "C"))
+    run = with_newcomers(frame, document={"min_cell": 5})
+    assert np.isnan(run.report.results["migration_basis"][0]["missing"])
+    assert "Rows with no previous grade are left out. Their number is withheld" in under_the_matrix(run)
+
+
+def test_weighted_shares_do_not_give_back_the_few_defaults_of_a_move():
+    upgraded = (TWO_GRADES.before == "B") & (TWO_GRADES.grade == "A")
+    frame = TWO_GRADES.assign(y=LOANS.y.mask(upgraded, upgraded.cumsum() <= 2).astype(int))
+    run = with_newcomers(frame, 0, data={"population_rate": 0.01}, document={"min_cell": 5})
+    run.holds("migration", {"share": upgraded.sum() / (frame.before == "B").sum()}, previous="B", grade="A")
+    assert "The shares are those of the rows seen, and not of the population" in under_the_matrix(run)
+
+
 @pytest.mark.parametrize("higher", ["riskier", "safer"])
 def test_a_long_undeclared_scale_is_sorted_by_risk_and_its_moves_are_listed(higher):
     scale = list("QWERTYUIOPAS")

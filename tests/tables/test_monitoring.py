@@ -86,7 +86,7 @@ def test_the_verdict_and_measures_of_each_period(latest):
 def test_the_trend(latest, metric):
     rows = pd.DataFrame({"period": period, **limited(later(period).metrics[metric])} for period in PERIODS)
     bounds = dict.fromkeys(["min", "max", "warn_min", "warn_max"]) | (BOUNDS if metric == "auc" else {})
-    latest.holds("history_trend", rows.assign(**bounds), metric=metric, sample="later")
+    latest.holds("history_trend", rows.assign(**bounds, worst=False), metric=metric, sample="later")
     chart = latest.page["changes"].figure("Measures by period").panel(MEASURES[metric])
     shown.assert_axes(chart, "Period", "Later sample")
     assert chart.x.ticks == list(PERIODS)
@@ -124,7 +124,7 @@ def test_changes_to_the_spec_and_the_data(latest):
 def test_coefficients_that_changed(latest):
     names, before, now = ["(Intercept)", "age", "smoker"], fit("2025-Q2").params, fit("2025-Q3").params
     latest.holds("history_coefficients", {"name": names, "before": before, "after": now})
-    columns = {"Coefficient": names, "Before": before, "Now": now}
+    columns = {"Coefficient": ["Intercept", "age", "smoker"], "Before": before, "Now": now}
     shown.assert_shows(latest.page.table("Coefficients that changed"), columns)
 
 

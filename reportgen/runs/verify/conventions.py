@@ -14,10 +14,11 @@ import numpy as np
 
 from reportgen.formats import is_absent
 from reportgen.formula.syntax import Call, names, parse, walk
+from reportgen.results.acceptance import current_subject
 from reportgen.results.differences import same
 from reportgen.results.results import Results
 from reportgen.results.rules import RULES
-from reportgen.runs.verify.numbers import Change
+from reportgen.runs.verify.numbers import TOLERANCE, Change
 from reportgen.spec.model import Spec
 from reportgen.stats.calibration import certain_rows
 from reportgen.stats.scored import Scored
@@ -166,6 +167,29 @@ def _baseline_auc(runs: Runs, change: Change) -> bool:
     return (in_test or change.topic == "auc_decline") and bool(on_risks)
 
 
+def _decline_on_new_rows(runs: Runs, change: Change) -> bool:
+    roles = runs.fresh["evaluations"].where(model=change.model, sample=change.sample).column("role")
+    return change.topic == "auc_decline" and change.is_dropped and bool({"fitted", "out_of_fold"} & set(roles))
+
+
+def _weighted_migration(runs: Runs, change: Change) -> bool:
+    weighted = runs.fresh["migration_basis"].where(sample=change.sample, weighted=True)
+    return (change.topic, change.column) == ("migration", "share") and bool(weighted)
+
+
+def _ungraded_by_name(runs: Runs, change: Change) -> bool:
+    """Only the name may differ."""
+    stored = str(change.about.get("subject"))
+    if change.topic != "acceptance" or not change.is_dropped or current_subject(stored) == stored:
+        return False
+    rows = runs.fresh.findings if change.table == "findings" else runs.fresh["acceptance"]
+    renamed = rows.where(**change.about | {"subject": current_subject(stored)})
+    return all(
+        any(same(old["value"], new["value"], TOLERANCE) and old["status"] == new["status"] for new in renamed)
+        for old in change.stored_rows
+    )
+
+
 def _certain_risks(runs: Runs, change: Change) -> bool:
     measure = change.about.get("metric") if change.topic == "metrics" else change.topic
     of_log_odds = ("calibration_slope", "calibration_in_the_large", "ici", "calibration_curve", "recalibration")
@@ -296,6 +320,9 @@ CONVENTIONS: dict[str, Callable[[Runs, Change], bool]] = {
     "a declared scale now keeps its order": _declared_order,
     "a saved model's deciles are now those of its development": _baseline_deciles,
     "a saved model's AUC is now compared with the AUC on risks": _baseline_auc,
+    "a fall in AUC is now judged only on rows that are new to the model": _decline_on_new_rows,
+    "shares of migration are now weighted to the population's rate": _weighted_migration,
+    "a criterion now names the rows without a grade in words": _ungraded_by_name,
     "the calibration slope and curve now leave out risks of 0 or 1": _certain_risks,
     "an interval of no width is now withheld": _no_width,
     "observed over expected events now has an interval where only one outcome occurs": _one_outcome_interval,
