@@ -234,12 +234,14 @@ def test_the_recorded_spec_folds_no_line():
     assert tree.parse(text, "spec").values == LONG
 
 
-def test_a_spec_that_was_stored_folded_is_no_change():
-    now = run(title=LONG["title"]).results
+@pytest.mark.parametrize(("stored", "changed"), [("one", False), ("two", True)])
+def test_a_spec_that_was_stored_folded_is_no_change(stored, changed):
+    """The fold after a line break is that of ruamel.yaml 0.18.10, and reads back with a space."""
+    now = run(title="Line\none").results
     before = Results.from_json(now.to_json(), "before")
-    before.provenance["spec"] = before.provenance["spec"].replace("words, A", "words,\n  A")
-    assert before.provenance["spec"] != now.provenance["spec"]
-    assert history.changed_inputs(before, now) == []
+    assert '"Line\\none"' in now.provenance["spec"]
+    before.provenance["spec"] = now.provenance["spec"].replace("Line\\none", f"Line\\n\n  {stored}")
+    assert bool(history.changed_inputs(before, now)) == changed
 
 
 def explained(report, table, about, stored=(), column="row"):

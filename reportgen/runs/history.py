@@ -65,9 +65,17 @@ def _inputs(results: Results) -> dict[str, str]:
     return found | {"reportgen": about["versions"]["reportgen"]}
 
 
+def _is_folded(results: Results) -> bool:
+    """Whether its spec was recorded with long lines folded, which could add a space to a text."""
+    recorded = results.provenance["spec"]
+    return bool(tree.dump(tree.parse(recorded, "a stored spec").values) != recorded)
+
+
 def changed_inputs(first: Results, second: Results) -> list[Row]:
     before, after = _inputs(first), _inputs(second)
-    changed = (key for key in before | after if before.get(key) != after.get(key))
+    changed = [key for key in before | after if before.get(key) != after.get(key)]
+    if _is_folded(first) or _is_folded(second):
+        changed = [key for key in changed if before.get(key, "").split() != after.get(key, "").split()]
     return [{"subject": key, "before": before.get(key, "")[:200], "after": after.get(key, "")[:200]} for key in changed]
 
 
