@@ -183,6 +183,12 @@ def _flat(value: Any) -> tuple[Any, ...]:
     return value if isinstance(value, tuple) else (value,)
 
 
+def _lacks_a_value(row: Row, cells: Sequence[Cell]) -> bool:
+    """What was withheld from a row may be in none of the table's columns."""
+    values = [value for cell in cells for value in _flat(cell.value)]
+    return bool(row.get("withheld")) and any(isinstance(value, float) and is_absent(value) for value in values)
+
+
 def table(
     caption: str,
     rows: Iterable[Row],
@@ -200,6 +206,8 @@ def table(
             f"These are the first {most} of {len(rows):,} rows; results.json has all. {note}".strip(),
         )
     filled = [(column.header, column.cells(rows)) for column in columns if column.shown]
+    if any(_lacks_a_value(row, [cells[i] for _, cells in filled]) for i, row in enumerate(rows)):
+        note = f"{note} Some values are withheld to protect small counts.".strip()
     filled = [
         (header, cells) for header, cells in filled if not all(is_absent(v) for c in cells for v in _flat(c.value))
     ]
@@ -209,8 +217,6 @@ def table(
         if len(set(headings)) > 1 and (i == 0 or headings[i] != headings[i - 1]):
             body.append(headings[i])
         body.append([cells[i] for _, cells in filled])
-    if any(row.get("withheld") for row in rows):
-        note = f"{note} Some values are withheld to protect small counts.".strip()
     return Table(caption, [header for header, _ in filled], body, note, bulk)
 
 

@@ -13,6 +13,7 @@ from reportgen.errors import RefusedError
 from reportgen.progress import log, timed
 from reportgen.render import brand
 from reportgen.render.helper import Helper
+from reportgen.results.privacy import eligible, measures
 from reportgen.results.results import Results
 from reportgen.results.rows import Row
 from reportgen.runs import analysis, history, output
@@ -60,11 +61,21 @@ class Report:
             self._brand = brand.load(spec.document, loaded.folder)
             self.study = analysis.open_study(loaded, frame, workers)
             self.results = analysis.analyse(loaded, self.study)
+            if spec.document.min_cell:
+                measures.round_measures(self.results)
+                self._name_the_blurred_model()
             if self._history:
                 history.compare(self._history, self.results)
         named = [spec.document.logo, spec.document.font, spec.document.font_bold]
         inputs = [*loaded.files, *self.study.inputs.files, *(loaded.folder / name for name in named if name)]
         self._inputs = [path.resolve() for path in inputs]
+
+    def _name_the_blurred_model(self) -> None:
+        """The checksum of the model as given would tell which guess at its small counts is right."""
+        given = self.study.inputs.saved.get(PRIMARY)
+        if given and self._model_json != given.to_json().encode():
+            self.results.provenance["models"][PRIMARY] = analysis.sha256(self._model_json.decode())
+            self.results.provenance["model_blurred"] = True
 
     @property
     def verdict(self) -> str:
@@ -123,7 +134,9 @@ class Report:
 
     @cached_property
     def _model_json(self) -> bytes:
-        return freeze(self.study, self._loaded.spec.document.min_cell).to_json().encode()
+        min_cell = self._loaded.spec.document.min_cell
+        by_level = eligible.counted_by_level(self.results) if min_cell else ()
+        return freeze(self.study, min_cell, by_level).to_json().encode()
 
     def files(self, formats: str | Collection[str] = DEFAULT_FORMATS) -> dict[str, bytes]:
         """Each file's name and content. Nothing is written."""
@@ -168,6 +181,8 @@ class Report:
         if given and target.is_file() and target.resolve() in self._inputs:
             with contextlib.suppress(RefusedError):  # the input may be no model, and is then in the way
                 if saved.read(target) == given:
+                    if self.results.provenance.get("model_blurred"):
+                        log.warning("%s is an input, so it stays as it is, with its small counts.", target)
                     return target.read_bytes()
         return self._model_json
 

@@ -4,12 +4,11 @@ import string
 from dataclasses import replace
 
 from reportgen.document.blocks import Block, Cards, Chapter, Document, Figure, Findings, Part, Table, Text, facts
-from reportgen.document.charts import Flow
 from reportgen.document.options import DocumentOptions
 from reportgen.document.view import View
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
-from reportgen.sections import brief
+from reportgen.sections import brief, withheld_marks
 from reportgen.sections.base import Section
 from reportgen.sections.order import SECTIONS
 
@@ -38,16 +37,9 @@ def _few_of_each(findings: Rows) -> Rows:
     return shown
 
 
-def _note_withheld_marks(blocks: list[Block], view: View) -> None:
-    """A reader cannot see what a chart lacks."""
-    for block in blocks:
-        if view.document.min_cell and isinstance(block, Figure) and not isinstance(block.panels, Flow):
-            block.caption += " Any mark that would reveal a small count is left out."
-
-
 def _chapter(section: Section, view: View) -> Chapter:
     blocks = list(filter(_has_content, section.present(view)))
-    _note_withheld_marks(blocks, view)
+    withheld_marks.note(blocks, view)
     if section.part != "Summary":
         rows = Rows(row for row in view.results.findings.where(section=section.name) if row["status"] != "pass")
         shown = _few_of_each(rows)
@@ -137,7 +129,7 @@ def assemble(results: Results, options: DocumentOptions) -> Document:
 def assemble_brief(results: Results, options: DocumentOptions) -> Document:
     view = View(results, options, "brief")
     chapter = Chapter("summary", "In brief", list(filter(_has_content, brief.present(view))))
-    _note_withheld_marks(chapter.blocks, view)
+    withheld_marks.note(chapter.blocks, view)
     return Document(
         results.provenance["title"], results.provenance["date"], options, results.formats, chapter, brief=True
     )

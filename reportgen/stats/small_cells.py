@@ -13,10 +13,16 @@ def is_small(count: float, least: int) -> bool:
     return 0 < count < least
 
 
-def to_hide(counts: Array, least: int) -> Array:
+def has_few_outcomes(rows: float, rate: float, least: int) -> bool:
+    events = round(rows * rate)
+    return is_small(events, least) or is_small(rows - events, least)
+
+
+def to_hide(counts: Array, least: int, already: Array | None = None) -> Array:
     """Each row of `counts` holds cells that add up to a known total: first the people, then any parts of them.
 
     The first cells that are hidden depend on the people alone, so every table of one variable hides the same ones.
+    Or they are the cells that another table has `already` hidden.
     """
     people = counts[0]
     small = (counts > 0) & (counts < least)
@@ -28,7 +34,9 @@ def to_hide(counts: Array, least: int) -> Array:
         hidden[free[np.argmin(people[free])]] = True
         return True
 
-    if hidden.any():
+    if already is not None and already.any():
+        hidden |= already
+    elif hidden.any():
         hide_one_more(people > 0)
     hidden |= small.any(axis=0)
     if hidden.sum() == 1:
@@ -57,6 +65,13 @@ def blurred(counts: Array, least: int) -> Array:
     result[small] = min(least / 2, pooled / hidden.sum())
     result[hidden & ~small] = pooled - result[small].sum()
     return result if (hidden & ~small).any() else np.where(small, pooled / small.sum(), result)
+
+
+def coarsened(counts: Array, least: int) -> Array:
+    """Multiples of `least`, too rough to give a small difference. The largest cell keeps the total right."""
+    result = np.where(counts < least, counts, least * np.rint(counts / least))
+    result[np.argmax(counts)] += counts.sum() - result.sum()
+    return result
 
 
 class Ledger:

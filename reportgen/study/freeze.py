@@ -1,6 +1,6 @@
 """The primary model of a study as a model.json."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +9,12 @@ from reportgen.data.options import ColumnRules
 from reportgen.formula.design import Design
 from reportgen.formula.syntax import Call, parse, show, walk
 from reportgen.stats.discrimination import auc_and_error
-from reportgen.stats.small_cells import blurred, is_small, rescaled
-from reportgen.study.bins import Distribution
+from reportgen.stats.small_cells import blurred, coarsened, is_small, rescaled
+from reportgen.study.bins import Bins, Distribution
 from reportgen.study.inputs import with_sources
 from reportgen.study.options import MAIN, PRIMARY
-from reportgen.study.samples import Sample
 from reportgen.study.saved import Baseline, SavedModel, SavedOutcome
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import RISK, Evaluation, Study
 
 
 def formula_text(outcome: str, design: Design) -> str:
@@ -29,15 +28,36 @@ def _auc(evaluations: Sequence[Evaluation]) -> float | None:
     return float(np.mean(values)) if values and np.isfinite(values).all() else None
 
 
-def _protected(found: Distribution, main: Sample, min_cell: int) -> Distribution:
+def _few_left_a_bin(name: str, found: Distribution, study: Study, min_cell: int, by_level: Collection[str]) -> bool:
+    """Whether a bin holds only a few rows more than the report's own tables count in it."""
+    main = study.samples[MAIN]
+    if not min_cell or name == RISK or sum(found.counts) - main.total < min_cell:
+        return False
+    *with_a_value, gaps = np.array(found.counts) - found.bins.counts(main.frame[name], main.weights)
+    gaps -= sum(step.rows for step in main.flow if step.reason == "missing" and step.subject == name)
+    return is_small(gaps, min_cell) or (name in by_level and any(is_small(left, min_cell) for left in with_a_value))
+
+
+def _protected(name: str, found: Distribution, study: Study, min_cell: int, by_level: Collection[str]) -> Distribution:
     """Neither a small bin, nor a small number of rows left out, can be had from the totals."""
+    main = study.samples[MAIN]
     counts = np.array(found.counts)
     if any(is_small(step.rows, min_cell) for step in main.flow if step.reason in ("missing", "unseen")):
         counts = rescaled(counts, main.total)
-    return replace(found, counts=tuple(blurred(counts, min_cell).tolist()))
+    counts = blurred(counts, min_cell)
+    if _few_left_a_bin(name, found, study, min_cell, by_level):
+        counts = coarsened(counts, min_cell)
+    return replace(found, counts=tuple(counts.tolist()))
 
 
-def _baseline(study: Study, min_cell: int) -> Baseline:
+def _without_detail(baseline: Baseline) -> Baseline:
+    """For given risks or points. No run loads their bins, which are often the rows of each grade."""
+    one_bin = Distribution(Bins(edges=()), (baseline.rows, 0, 0))
+    auc = None if baseline.auc is None else round(baseline.auc, 3)
+    return baseline.model_copy(update={"auc": auc, "distributions": {RISK: one_bin}})
+
+
+def _baseline(study: Study, min_cell: int, by_level: Collection[str]) -> Baseline:
     main = study.samples[MAIN]
     repeats = study.out_of_fold[PRIMARY][0] if PRIMARY in study.out_of_fold else []
     return Baseline(
@@ -46,21 +66,28 @@ def _baseline(study: Study, min_cell: int) -> Baseline:
         auc=_auc([study.evaluate(study.primary, MAIN)]),
         cross_validated_auc=_auc(repeats),
         counts_gaps=True,
-        distributions={name: _protected(found, main, min_cell) for name, found in study.distributions(MAIN).items()},
+        distributions={
+            name: _protected(name, found, study, min_cell, by_level)
+            for name, found in study.distributions(MAIN).items()
+        },
     )
 
 
-def freeze(study: Study, min_cell: int = 0) -> SavedModel:
-    """A model that was given as a model.json stays as it is, with its own baseline."""
+def freeze(study: Study, min_cell: int = 0, by_level: Collection[str] = ()) -> SavedModel:
+    """A model that was given as a model.json keeps its own baseline.
+
+    `by_level` are the predictors whose analysed rows the report counts level by level.
+    """
     inputs, model = study.inputs, study.primary
     if PRIMARY in inputs.saved:
-        return inputs.saved[PRIMARY]
+        return inputs.saved[PRIMARY].without_small_counts(min_cell)
     outcome = SavedOutcome(expression=show(inputs.outcome), coding=study.built.coding, limit=study.built.limit)
     status = model.fitted.fit.status if model.fitted else "ok"
     if status == "failed":
         return SavedModel(status=status, outcome=outcome)
     if not (predictor := model.predictor):
-        return SavedModel(outcome=outcome, baseline=_baseline(study, min_cell))
+        baseline = _baseline(study, min_cell, by_level)
+        return SavedModel(outcome=outcome, baseline=_without_detail(baseline) if min_cell else baseline)
     rules, frame = inputs.rules, study.main.frame
     used = with_sources([*model.inputs, *inputs.outcome_columns], rules.derive)
     by_name = {
@@ -84,5 +111,5 @@ def freeze(study: Study, min_cell: int = 0) -> SavedModel:
         derived_state={key: value for key, value in inputs.state.items() if key in learners},
         labels={name: label for name, label in labels.items() if label},
         outcome=outcome,
-        baseline=_baseline(study, min_cell),
+        baseline=_baseline(study, min_cell, by_level),
     )

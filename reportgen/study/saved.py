@@ -14,6 +14,7 @@ from reportgen.formula.evaluate import check
 from reportgen.formula.syntax import parse
 from reportgen.options import Options
 from reportgen.stats.links import LINKS, LinkName
+from reportgen.stats.small_cells import blurred, has_few_outcomes, is_small, rescaled
 from reportgen.study.bins import Distribution
 from reportgen.study.outcome import Coding
 from reportgen.study.predictor import Predictor
@@ -67,6 +68,23 @@ class SavedModel(Options):
         assert self.link is not None
         values = np.array([self.coefficients[column.name] for column in self.design.columns])
         return Predictor(self.design, LINKS[self.link], values, self.imputed, self.odds_factor)
+
+    def without_small_counts(self, least: int) -> "SavedModel":
+        """A copy to publish. It is the model itself where that has no small count."""
+        if not (least and self.baseline):
+            return self
+        content = json.loads(self.to_json())
+        stored, rows, rate = content["baseline"], self.baseline.rows, self.baseline.event_rate
+        for name, distribution in self.baseline.distributions.items():
+            counts = np.array(distribution.counts)
+            if is_small(counts.sum() - rows, least):
+                counts = rescaled(counts, rows)
+            stored["distributions"][name]["counts"] = blurred(counts, least).tolist()
+        if rate is not None and has_few_outcomes(rows, rate, least):
+            stored["event_rate"] = None
+        copy = SavedModel.model_validate(content)
+        copy._as_read = content
+        return self if copy.baseline == self.baseline else copy
 
     def to_json(self) -> str:
         """A file that was read keeps its own format, and so its checksum."""

@@ -1,6 +1,5 @@
 """Take numbers out of a row. Its words and its yes-or-no conclusions stay."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,10 +11,13 @@ from reportgen.results.rows import Row, Rows
 
 # Numbers that say which row is meant, or come from the model alone.
 _KEPT = {"g", "group", "threshold", "predicted", "lowest", "highest", "treat_all"}
+_SERIES = ("model", "sample", "variable", "link", "against")
+# Documents tell it from an undefined number by its identity.
+WITHHELD = float("nan")
 
 
 def hide(row: Row, *keys: str) -> None:
-    row.update(dict.fromkeys(row.keys() & keys, math.nan), withheld=True)
+    row.update(dict.fromkeys(row.keys() & keys, WITHHELD), withheld=True)
 
 
 def hide_all(row: Row) -> None:
@@ -29,6 +31,23 @@ def remove(results: Results, table: str, **key: Any) -> None:
         results.tables[table] = Rows(row for row in results[table] if not key.items() <= row.items())
     for row in gone:
         hide_all(row)
+
+
+def series(rows: Rows) -> list[Rows]:
+    """The rows of each curve, histogram or scatter plot in a table."""
+    found: dict[tuple[Any, ...], Rows] = {}
+    for row in rows:
+        found.setdefault(tuple(map(row.get, _SERIES)), Rows()).append(row)
+    return list(found.values())
+
+
+def thin(results: Results, table: str) -> None:
+    """Drop a chart's withheld marks. The others of their series say that it is `thinned`."""
+    for rows in series(results[table]):
+        if rows.where(withheld=True):
+            for row in rows:
+                row["thinned"] = True
+    remove(results, table, withheld=True)
 
 
 def outcome_counts(rows: Sequence[Row]) -> Array:

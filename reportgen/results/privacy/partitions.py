@@ -1,11 +1,14 @@
 """Small counts among the levels of a variable, which add up to a sample."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.results.privacy import eligible
 from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts
+from reportgen.results.privacy.rankings import has_given_risks
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
 from reportgen.stats.small_cells import blurred, is_small, rescaled, to_hide
@@ -13,23 +16,32 @@ from reportgen.stats.stability import psi
 from reportgen.study.options import MAIN
 
 
-def _hide_among(levels: Rows, whole: Row, least: int) -> None:
-    """The rows of the sample that are in no level count as one more cell."""
+def _hidden_grades(results: Results, full: Results, sample: str) -> list[Row]:
+    """With their full counts."""
+    hidden = results["grades"].where(sample=sample, withheld=True).column("grade")
+    return [row for row in full["grades"].where(sample=sample) if row["grade"] in hidden]
+
+
+def _hide_among(levels: Rows, whole: Row, least: int, grades: Sequence[Row] = ()) -> None:
+    """The rows of the sample that are in no level count as one more cell. Levels that are hidden `grades` go too."""
+    hidden_grades = {(row["grade"], row["rows"], row["events"]) for row in grades}
+    already = np.array([*((row["level"], row["rows"], row["events"]) in hidden_grades for row in levels), False])
     counts = outcome_counts(levels)
     rest = outcome_counts([whole]) - counts.sum(axis=1, keepdims=True)
-    for row, hidden in zip(levels, to_hide(np.hstack([counts, rest]), least), strict=False):
+    for row, hidden in zip(levels, to_hide(np.hstack([counts, rest]), least, already), strict=False):
         if hidden and row["level"] is None:
             hide(row, "rows", "events")
         elif hidden:
             hide_all(row)
 
 
-def hide_levels(results: Results, sizes: Mapping[str, Row], least: int) -> None:
+def hide_levels(results: Results, full: Results, sizes: Mapping[str, Row], least: int) -> None:
     for levels in results["descriptives"].by("variable").values():
         _hide_among(levels, sizes[MAIN], least)
     for sample, rows in results["subgroups"].by("sample").items():
+        grades = _hidden_grades(results, full, sample) if has_given_risks(results) else []
         for levels in rows.by("variable").values():
-            _hide_among(levels, sizes[sample], least)
+            _hide_among(levels, sizes[sample], least, grades)
     hidden = {row["variable"] for name in ("descriptives", "subgroups") for row in results[name].where(withheld=True)}
     for row in results["information_value"]:
         if row["variable"] in hidden:
@@ -56,10 +68,42 @@ def _gives_away(counts: Array, hidden: Array, least: int) -> bool:
     return bool(not hidden.all() and (hidden.sum() == 1 or is_small(counts[hidden].sum(), least)))
 
 
-def _hide_side(bins: Rows, count: str, share: str, total: float | None, least: int) -> Array:
+def _between_hidden_grades(results: Results, full: Results, sample: str, counts: Array) -> Array:
+    """The bins of risk that end where one hidden grade meets the next. Points may run either way."""
+    hidden = {row["grade"] for row in _hidden_grades(results, full, sample)}
+    grades = [row for row in full["grades"].where(sample=sample) if row["grade"] != "(all)"]
+    ends = np.cumsum([row["rows"] for row in grades])
+    inner = [
+        end
+        for end, (safer, riskier) in zip(ends, itertools.pairwise(grades), strict=False)
+        if {safer["grade"], riskier["grade"]} <= hidden
+    ]
+    if results["models"].where(model="primary", higher="safer"):
+        inner = [counts.sum() - end for end in inner]
+    upper = counts.cumsum()
+    touching: Array = np.isin(upper, inner) | np.isin(upper - counts, inner)
+    return touching & (counts > 0)
+
+
+def _given_away(results: Results, full: Results, sample: str, bins: Rows, count: str, least: int) -> Array:
+    """The bins that would give back what another table hides."""
+    if bins[0]["variable"] == "(risk)" and has_given_risks(results):
+        return _between_hidden_grades(results, full, sample, np.array(bins.column(count), dtype=float))
+    return eligible.exposed_bins(full, sample, bins, count, least)
+
+
+def _baseline_total(results: Results, bins: Rows, least: int) -> float | None:
+    """A saved model's rows, where its bins count only a few more."""
+    rows = float(results["baseline"][0]["observations"])
+    return rows if is_small(sum(bins.column("records")) - rows, least) else None
+
+
+def _hide_side(bins: Rows, count: str, share: str, total: float | None, given_away: Array, least: int) -> Array:
     """One sample's side of a comparison. Returns counts that are safe to compute with."""
     counts = np.array(bins.column(count), dtype=float)
-    hidden = to_hide(counts[None], least)
+    if bins[0]["variable"] != "(risk)":  # a saved model hides these, whatever else is hidden
+        given_away = given_away | to_hide(counts[None], least)
+    hidden = to_hide(counts[None], least, given_away)
     if total and total != counts.sum():
         counts = rescaled(counts, total)
         for row, scaled in zip(bins, counts, strict=True):
@@ -67,18 +111,26 @@ def _hide_side(bins: Rows, count: str, share: str, total: float | None, least: i
             row[share] = float(scaled / counts.sum())
     for index in np.flatnonzero(hidden):
         hide(bins[index], count, share)
-    return blurred(counts, least)
+    safe = blurred(counts, least)
+    if hidden.sum() == 2 and np.array_equal(safe, counts):  # the index would be enough to solve for both
+        safe = counts.copy()
+        safe[hidden] += np.array([1, -1]) * min(least, counts[hidden][1]) / 2
+    return safe
 
 
-def hide_bins(results: Results, sizes: Mapping[str, Row], least: int, *, rescale: bool) -> None:
+def hide_bins(results: Results, full: Results, sizes: Mapping[str, Row], least: int, *, rescale: bool) -> None:
     """With `rescale`, the bins may not add up to the eligible rows, because few more are eligible than analysed."""
     for row in results["stability"]:
         bins = results["stability_bins"].where(sample=row["sample"], variable=row["variable"])
         totals = [
             sizes[name]["rows"] if rescale and name in sizes else None for name in (row["sample"], row["reference"])
         ]
-        after = _hide_side(bins, "rows", "share", totals[0], least)
-        before = _hide_side(bins, "records", "reference_share", totals[1], least)
+        if row["reference"] not in sizes:
+            totals[1] = _baseline_total(results, bins, least)
+        in_sample = _given_away(results, full, row["sample"], bins, "rows", least)
+        in_reference = _given_away(results, full, row["reference"], bins, "records", least)
+        after = _hide_side(bins, "rows", "share", totals[0], in_sample, least)
+        before = _hide_side(bins, "records", "reference_share", totals[1], in_reference, least)
         if bins.where(withheld=True):
             # The index may stay, as it is printed, only where the hidden counts make no difference to that.
             printed = round(row["psi"], 3)

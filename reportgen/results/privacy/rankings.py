@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from reportgen.formats import is_absent
 from reportgen.results.measures import own_link
-from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts, remove
+from reportgen.results.privacy import measures
+from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts, remove, thin
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
 from reportgen.stats.small_cells import Cut, Ledger, to_hide
@@ -15,6 +16,7 @@ _THRESHOLDS = ("classification", "net_benefit")
 _HISTOGRAMS = ("risk_histogram", "log_odds_histogram")
 _CURVES = ("roc_curve", "cap_curve", "decision_curve")
 RANKED_TABLES = (*_GROUPS, *_THRESHOLDS, *_HISTOGRAMS, *_CURVES)
+_LONGEST_SCALE = 40  # distinct risks
 
 
 def _counts(row: Row) -> Cut:
@@ -32,6 +34,11 @@ def _hide_groups(riskiest_first: Sequence[Row], ledger: Ledger) -> None:
     for row, ends in zip(riskiest_first, itertools.pairwise(_cuts(riskiest_first)), strict=True):
         if not ledger.allows(*ends):
             hide_all(row)
+
+
+def has_given_risks(results: Results) -> bool:
+    """Whether the primary model is only a column of risks or points, so that no model.json needs its bins."""
+    return results["models"].where(model="primary")[0]["kind"] in ("predictions", "score")
 
 
 def _hide_named_grades(riskiest_first: Sequence[Row], ledger: Ledger, least: int) -> None:
@@ -53,7 +60,9 @@ def _hide_grades(results: Results, key: Row, ledger: Ledger, least: int) -> None
         return
     if outcome_counts(grades)[0].min() < least:
         hide(scale, "variation", "herfindahl")
-    if scale["source"] == "column":
+    # Neighbours hide each other best, because no measure of the whole sample tells them apart well.
+    # But a saved model's bins hide a column's smallest levels, and its grades must then agree with those.
+    if scale["source"] == "column" and not has_given_risks(results):
         _hide_named_grades(grades, ledger, least)
     else:
         _hide_groups(grades, ledger)
@@ -87,6 +96,8 @@ def _hide_ranking(results: Results, evaluation: Row, least: int) -> None:
     """The tables that matter most to a reader come first, and so lose least."""
     key = {"model": evaluation["model"], "sample": evaluation["sample"]}
     ledger = Ledger(_counts(evaluation), least)
+    few_risks = evaluation["few_risks"] or 0 < len(results["roc_curve"].where(**key)) <= _LONGEST_SCALE + 1
+    small_group = any(row["rows"] < least for table in _GROUPS for row in results[table].where(**key))
     _hide_grades(results, key, ledger, least)
     _hide_groups(results["calibration_groups"].where(**key)[::-1], ledger)
     for table in _THRESHOLDS:
@@ -101,12 +112,18 @@ def _hide_ranking(results: Results, evaluation: Row, least: int) -> None:
     for point, cut in _curve_cuts(results, key, _counts(evaluation)):
         if not ledger.allows(cut):
             hide_all(point)
-    groups = results["calibration_groups"].where(**key)
-    if groups.where(withheld=True):
+    if results["calibration_groups"].where(**key, withheld=True):
         for row in results["hosmer_lemeshow"].where(**key):
             hide(row, "largest_gap")
-        if evaluation["few_risks"]:  # the smooth curve then passes through each observed rate
-            remove(results, "calibration_curve", **key)
+    hides_a_cut = any(results[table].where(**key, withheld=True) for table in (*_GROUPS, "roc_curve"))
+    solvable = few_risks and hides_a_cut
+    if solvable:  # the smooth curve passes close to each observed rate
+        remove(results, "calibration_curve", **key)
+        measures.hide_sharp(results, key)
+    hides_a_grade = results["grades"].where(**key, withheld=True) and results["rating_scale"].where(**key, scale=True)
+    if solvable or hides_a_grade or small_group:
+        measures.hide_expected_counts(results, key)
+        evaluation["rounded"] = True
 
 
 def hide_cuts(results: Results, least: int) -> None:
@@ -115,4 +132,4 @@ def hide_cuts(results: Results, least: int) -> None:
             if not is_absent(evaluation["rows"]):
                 _hide_ranking(results, evaluation, least)
     for table in (*_HISTOGRAMS, *_CURVES):
-        remove(results, table, withheld=True)
+        thin(results, table)

@@ -7,7 +7,7 @@ from reportgen.results.privacy.hiding import hide, hide_all, remove
 from reportgen.results.privacy.rankings import RANKED_TABLES
 from reportgen.results.results import Results
 from reportgen.results.rows import Row
-from reportgen.stats.small_cells import is_small
+from reportgen.stats.small_cells import has_few_outcomes, is_small
 from reportgen.study.options import MAIN
 
 # These say nothing of a sample's outcomes.
@@ -47,6 +47,13 @@ def hide_small_samples(results: Results, least: int) -> None:
             if isinstance(finding, FindingRow) and finding["section"] != "stability" and finding["value"] is not None:
                 finding.withhold()
         results.flag("sample_withheld", sample=name)
+
+
+def hide_small_baseline(results: Results, least: int) -> None:
+    """A given model's event rate, times its rows, is its events."""
+    for row in results["baseline"].having("rate"):
+        if has_few_outcomes(row["observations"], row["rate"], least):
+            hide(row, "rate")
 
 
 def hide_nearly_complete_models(results: Results, sizes: Mapping[str, Row], least: int) -> None:

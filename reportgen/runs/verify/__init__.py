@@ -144,6 +144,8 @@ def verify(path: Path, settings: Sequence[str] = ()) -> Verification:
             for name, model in loaded.spec.models.items()
             if isinstance(model.coefficients, str)
         }
+    if subject.report.results.provenance.get("model_blurred"):
+        models["primary"] = [subject.report.results.provenance["models"]["primary"]]
     _check_numbers(subject, attached, models, found)
     _check_pages(subject, path, found)
     return found

@@ -104,12 +104,33 @@ class AttachedSpec:
             if "catalog" in source:
                 source["catalog"] = str(Path(source["path"]).with_name(Path(source["catalog"]).name))
 
+    def _settle_blurred_model(self, primary: dict[str, Any]) -> None:
+        """The numbers come from the model as it was given. The report knows it only by its blurred copy."""
+        key, name = "model.coefficients", primary["coefficients"]
+        if key in self.given:
+            return
+
+        def digests_of(path: Path) -> list[str]:
+            model = saved.read(path)
+            copy = model.without_small_counts(int(self.values["document"]["min_cell"]))
+            return [] if copy is model else [analysis.sha256(copy.to_json())]
+
+        try:
+            primary["coefficients"] = self._find(name, key, self.stored.provenance["models"]["primary"], digests_of)
+        except (RefusedError, OtherDataError):
+            raise RefusedError(
+                f"The attached model.json has its small counts blurred, so verify needs '{name}' as the run was "
+                f"given it. Say where it is with --set {key}=FILE."
+            ) from None
+
     def settle_files(self, own_model: Path) -> None:
         """Point the spec at files with the recorded checksums, and at nothing else."""
         for sample, source in [("main", self.values.get("data", {})), *self.values.get("samples", {}).items()]:
             self._settle_source(sample, source)
         primary = self.values["model"]
-        if isinstance(primary.get("coefficients"), str):
+        if self.stored.provenance.get("model_blurred"):
+            self._settle_blurred_model(primary)
+        elif isinstance(primary.get("coefficients"), str):
             primary["coefficients"] = str(own_model)
         for name, model in self.values.get("challengers", {}).items():
             key = f"challengers.{name}.coefficients"
