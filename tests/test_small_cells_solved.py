@@ -25,10 +25,10 @@ DEFAULTS = (0, 2, 6, 25, 57, 86, 74, 47)
 
 
 @cache
-def master_scale(rows=ROWS, least=LEAST, auc_at_least=0.7):
+def master_scale(rows=ROWS, events=DEFAULTS, least=LEAST, auc_at_least=0.7):
     cells = [
         (grade, risk, y, count)
-        for grade, risk, size, defaults in zip(GRADES, PDS, rows, DEFAULTS, strict=True)
+        for grade, risk, size, defaults in zip(GRADES, PDS, rows, events, strict=True)
         for y, count in ((1, defaults), (0, size - defaults))
     ]
     frame = pd.DataFrame(cells, columns=["grade", "pd", "y", "n"])
@@ -63,7 +63,7 @@ def numbers(value):
 
 def test_no_stored_number_is_a_small_grade_times_its_pd():
     rows = (6, *ROWS[1:])
-    assert pytest.approx(6 * PDS[0]) in numbers(stored(master_scale(rows, 0))[0])
+    assert pytest.approx(6 * PDS[0]) in numbers(stored(master_scale(rows, least=0))[0])
     results = stored(master_scale(rows))[0]
     assert pytest.approx(6 * PDS[0]) not in numbers(results)
     found = [row for row in results["findings"] if row["rule"] == "small_expected"]
@@ -86,7 +86,7 @@ def test_the_other_grades_keep_their_numbers_in_every_table():
 
 def measures_of(rows, defaults):
     """Of each guess at the rows and defaults of all grades."""
-    others, total, events = rows - defaults, sum(ROWS), sum(DEFAULTS)
+    others, total, events = rows - defaults, rows[0].sum(), defaults[0].sum()
     auc = (defaults * (others.cumsum(axis=1) - others / 2)).sum(axis=1) / (events * (total - events))
     expected = rows * PDS
     return {
@@ -128,26 +128,31 @@ def splits(truth, hidden, reach):
             yield guess
 
 
-def test_a_whole_number_search_finds_no_small_count():
-    results, model = stored(master_scale())
+@pytest.mark.parametrize(
+    ("true_rows", "true_defaults"),
+    [(ROWS, DEFAULTS), ((700, 900, 900, *ROWS[3:]), (3, 12, 16, *DEFAULTS[3:]))],
+    ids=["two small grades", "one small grade"],
+)
+def test_a_whole_number_search_finds_no_small_count(true_rows, true_defaults):
+    results, model = stored(master_scale(true_rows, true_defaults))
     tables = {name: [row for row in rows if row.get("sample") == "main"] for name, rows in results["tables"].items()}
     published = {row["metric"]: row["value"] for row in tables["metrics"]}
     published["statistic"] = tables["hosmer_lemeshow"][-1]["statistic"]
     published["variation"] = tables["rating_scale"][0]["variation"]
     hidden = [place for place, row in enumerate(tables["grades"]) if row["events"] is None]
-    rows_are_known = model["baseline"]["distributions"]["(risk)"]["counts"][:8] == list(ROWS)
-    sizes = np.array(list(splits(ROWS, hidden, 0 if rows_are_known else 30)))
+    rows_are_known = model["baseline"]["distributions"]["(risk)"]["counts"][:8] == list(true_rows)
+    sizes = np.array(list(splits(true_rows, hidden, 0 if rows_are_known else 30)))
     solutions = set()
-    for defaults in splits(DEFAULTS, hidden, 6):
+    for defaults in splits(true_defaults, hidden, 6):
         guessed = measures_of(sizes, np.broadcast_to(defaults, sizes.shape))
         fits = [agrees(guess, published[name]) for name, guess in guessed.items() if published[name] is not None]
         candidates = sizes[np.all(fits, axis=0)]
         if any(agrees(slope_of(rows, defaults), published["calibration_slope"]) for rows in candidates):
             solutions.add(tuple(defaults))
-    assert DEFAULTS in solutions
-    assert len({each[1] for each in solutions}) > 1
-    assert len({each[2] for each in solutions}) > 1
-    assert len({each[1] + each[2] for each in solutions}) > 1
+    assert true_defaults in solutions
+    small = [place for place, count in enumerate(true_defaults) if 0 < count < LEAST]
+    for places in [*([place] for place in small), small]:
+        assert len({sum(each[place] for place in places) for each in solutions}) > 1
 
 
 def test_no_criterion_finding_or_quote_repeats_a_measure_unrounded():

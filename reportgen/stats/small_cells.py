@@ -83,11 +83,11 @@ class Ledger:
     def __init__(self, whole: Cut, least: int) -> None:
         self._cuts = [(0, 0), whole]
         self._least = least
-        self._closed = (0, 0)
+        self._closed: list[range] = []
 
     def close(self, start: Cut, end: Cut) -> None:
         """Allow no cut between two."""
-        self._closed = (sum(start), sum(end))
+        self._closed.append(range(sum(start) + 1, sum(end)))
 
     def allows(self, *cuts: Cut) -> bool:
         """Whether these cuts may all be made public. If so, they now count as public."""
@@ -95,7 +95,8 @@ class Ledger:
         for cut in cuts:
             if cut not in public:
                 place = bisect.bisect(public, sum(cut), key=sum)
-                if self._closed[0] < sum(cut) < self._closed[1] or self._too_near(cut, public[place - 1 : place + 1]):
+                is_closed = any(sum(cut) in stretch for stretch in self._closed)
+                if is_closed or self._too_near(cut, public[place - 1 : place + 1]):
                     return False
                 public.insert(place, cut)
         self._cuts = public

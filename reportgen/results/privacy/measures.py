@@ -39,7 +39,9 @@ _MOST_DIGITS = 12
 
 
 def hide_sharp(results: Results, key: Row) -> None:
-    """These weigh an event by one over its risk, so even as printed they count the events of a safe grade."""
+    """Even as printed, these are too exact. Most weigh an event by one over its risk, and so count a safe grade's."""
+    for row in results["rating_scale"].where(**key) if results["grades"].where(**key, withheld=True) else ():
+        hide(row, "variation", "herfindahl")
     for row in results["metrics"].where(**key, metric="pearson_loss"):
         hide(row, *_ESTIMATE)
     for row in results["comparison"].where(**key):

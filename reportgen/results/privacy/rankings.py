@@ -17,6 +17,7 @@ _HISTOGRAMS = ("risk_histogram", "log_odds_histogram")
 _CURVES = ("roc_curve", "cap_curve", "decision_curve")
 RANKED_TABLES = (*_GROUPS, *_THRESHOLDS, *_HISTOGRAMS, *_CURVES)
 _LONGEST_SCALE = 40  # distinct risks
+_SHORTEST_RUN = 3  # hidden grades
 
 
 def _counts(row: Row) -> Cut:
@@ -36,6 +37,24 @@ def _hide_groups(riskiest_first: Sequence[Row], ledger: Ledger) -> None:
             hide_all(row)
 
 
+def _close_around_small_groups(riskiest_first: Sequence[Row], ledger: Ledger, least: int) -> None:
+    """Between only two hidden grades, even rounded measures tell how the events are shared. So a third joins them."""
+    cuts = _cuts(riskiest_first)
+    trial = Ledger(cuts[-1], least)
+    shown = [trial.allows(*ends) for ends in itertools.pairwise(cuts)]
+    for is_shown, run in itertools.groupby(range(len(shown)), key=shown.__getitem__):
+        if is_shown:
+            continue
+        places = list(run)
+        start, end = places[0], places[-1] + 1
+        while end - start < min(_SHORTEST_RUN, len(shown)):
+            if end < len(shown):  # a safer grade has fewer events, so less is lost with it
+                end += 1
+            else:
+                start -= 1
+        ledger.close(cuts[start], cuts[end])
+
+
 def has_given_risks(results: Results) -> bool:
     """Whether the primary model is only a column of risks or points, so that no model.json needs its bins."""
     return results["models"].where(model="primary")[0]["kind"] in ("predictions", "score")
@@ -53,9 +72,14 @@ def _hide_named_grades(riskiest_first: Sequence[Row], ledger: Ledger, least: int
         hide_all(riskiest_first[index])
 
 
+def _grades(results: Results, key: Row) -> list[Row]:
+    """Riskiest first."""
+    return [row for row in results["grades"].where(**key) if row["grade"] != "(all)"][::-1]
+
+
 def _hide_grades(results: Results, key: Row, ledger: Ledger, least: int) -> None:
     scale = results["rating_scale"].first(**key)
-    grades = [row for row in results["grades"].where(**key) if row["grade"] != "(all)"][::-1]
+    grades = _grades(results, key)
     if scale is None:
         return
     if outcome_counts(grades)[0].min() < least:
@@ -98,6 +122,9 @@ def _hide_ranking(results: Results, evaluation: Row, least: int) -> None:
     ledger = Ledger(_counts(evaluation), least)
     few_risks = evaluation["few_risks"] or 0 < len(results["roc_curve"].where(**key)) <= _LONGEST_SCALE + 1
     small_group = any(row["rows"] < least for table in _GROUPS for row in results[table].where(**key))
+    if few_risks and has_given_risks(results):
+        groups = _grades(results, key) or results["calibration_groups"].where(**key)[::-1]
+        _close_around_small_groups(groups, ledger, least)
     _hide_grades(results, key, ledger, least)
     _hide_groups(results["calibration_groups"].where(**key)[::-1], ledger)
     for table in _THRESHOLDS:
