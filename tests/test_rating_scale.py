@@ -70,7 +70,7 @@ def test_grades_out_of_order_are_shown_so():
     frame = loans().assign(pd=lambda f: f.grade.map(SCALE | {"A": 0.03, "BBB": 0.01}))
     report = graded(frame, list(SCALE))
     assert report.results["grades"].column("grade") == [*HELD, "(all)"]
-    assert "PD of grade BBB" in found(report, "scale_order")[0]["message"]
+    assert "turns safer at grade BBB" in found(report, "scale_order")[0]["message"]
     assert one(report, "rating_scale")["auc"] == pytest.approx(roc_auc_score(frame.y, frame.grade.map(SCALE)))
     assert graded(frame).results["grades"].column("grade")[:2] == ["BBB", "A"]
 

@@ -24,7 +24,7 @@ def test_dropped_rows_above_a_tenth():
         "dropped_rows",
         with_gaps(51, 17),
         "warn",
-        "10.2% of the eligible rows in the main sample are left out for missing values. "
+        "10.2% of the eligible rows in the main sample are left out for missing values other than the outcome. "
         "Results hold only for rows with complete data.",
         plain="Many cases left out. Many cases lack some information, and the results hold only for the others.",
         sample="main",

@@ -125,3 +125,14 @@ def test_the_event_rate_is_compared_with_that_of_the_named_reference():
     stability = {"stability": {"reference": "base"}}
     report = given(frame, samples=LATER | samples("base"), diagnostics=stability)
     assert "The event rate is 30.0%, against 50.0%." in Page.of(report)["stability"].text
+
+
+@pytest.mark.parametrize(("bounds", "expected"), [({"min": 0.3}, "fail"), ({"warn_min": 0.3}, "warn")])
+def test_a_reversed_ranking_does_not_meet_a_criterion_on_ks(bounds, expected):
+    frame, criteria = ranked(0.75, 200), [{"metric": "ks", **bounds}]
+    assert given(frame, acceptance=criteria).verdict == "pass"
+    report = given(frame.assign(p=1 - frame.p), acceptance=criteria)
+    assert report.verdict == expected
+    assert "KS is 0.500 in the main sample, but in the wrong direction" in found(report, "acceptance")[0]["message"]
+    assert "KS, in the wrong direction" in str(summary(report).tables[0].rows)
+    assert found(report, "discrimination")[0]["status"] == "warn"

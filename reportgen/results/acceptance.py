@@ -72,6 +72,8 @@ def _message(row: Row, results: Results) -> str:
         return f"{name} is not assessed {place}, because {row['reason']} {required}."
     value = "withheld" if is_absent(row["value"]) else results.formats(row["value"], row["style"])
     doubt = ", on too few events for a pass" if row["too_few"] else ""
+    if row["backwards"]:
+        doubt = ", but in the wrong direction"
     return f"{name} is {value} {place}{doubt} {required}."
 
 
@@ -91,6 +93,7 @@ def add_acceptance(judgements: Sequence[Judgement], results: Results) -> None:
             status=judgement.status,
             reason=judgement.reason,
             too_few=judgement.too_few,
+            backwards=judgement.backwards,
             **{bound: getattr(criterion, bound) for bound in BOUNDS},
         )
         if is_absent(row["value"]) and not judgement.reason:

@@ -20,7 +20,8 @@ from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED
 class Judgement:
     """`source` is the table row that holds the value. `reason` says why there is no value, where there is none.
 
-    `too_few` marks a criterion that is met, but on too few events for a pass.
+    `too_few` marks a criterion that is met, but on too few events for a pass. `backwards` marks a KS that is large
+    enough, but only because the model ranks the wrong way.
     """
 
     number: int
@@ -30,6 +31,7 @@ class Judgement:
     status: Status
     reason: str | None = None
     too_few: bool = False
+    backwards: bool = False
 
     @property
     def value(self) -> float:
@@ -88,6 +90,13 @@ def _has_too_few(sample: str, results: Results) -> bool:
     return bool(results["review"].where(sample=counted_in, too_few=True))
 
 
+def _met_backwards(criterion: Criterion, value: float, sample: str, results: Results) -> bool:
+    """KS has no sign, so a lower bound takes that of a reversed ranking as 0."""
+    if criterion.metric != "ks" or SEVERITY.index(criterion.status(0)) >= SEVERITY.index(criterion.status(value)):
+        return False
+    return bool(measured(results, "auc", criterion.model).where(sample=sample)[0]["value"] < 0.5)
+
+
 def _judgements(number: int, criterion: Criterion, results: Results) -> Iterator[Judgement]:
     for sample in _samples(criterion, results):
         for source in _sources(criterion, results, sample):
@@ -95,6 +104,8 @@ def _judgements(number: int, criterion: Criterion, results: Results) -> Iterator
             if value is None or is_absent(value):
                 reason = why_unassessed(criterion, sample, results)
                 yield Judgement(number, criterion, sample, source, "fail", reason)
+            elif _met_backwards(criterion, value, sample, results):
+                yield Judgement(number, criterion, sample, source, criterion.status(0), backwards=True)
             elif criterion.status(value) == "pass" and criterion.metric != "psi" and _has_too_few(sample, results):
                 yield Judgement(number, criterion, sample, source, "warn", too_few=True)
             else:

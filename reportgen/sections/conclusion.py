@@ -131,6 +131,8 @@ def performance_facts(view: View) -> dict[str, Any]:
 def criteria_table(view: View, rows: list[Row], caption: str, *, plain: bool = False) -> Block:
     def name(row: Row) -> str:
         measure = measure_name(row["metric"], plain=plain)
+        if row["backwards"]:
+            return f"{measure}, in the wrong direction"
         return f"{measure}, {view.label(row['subject'])}" if row["subject"] else measure
 
     def sample(row: Row) -> str:

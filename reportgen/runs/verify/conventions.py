@@ -301,11 +301,26 @@ def _few_events(runs: Runs, change: Change) -> bool:
     return change.topic == "acceptance" and lowered and bool(runs.fresh["review"].where(sample=sample, too_few=True))
 
 
+def _ks_backwards(runs: Runs, change: Change) -> bool:
+    backwards = runs.fresh["acceptance"].where(sample=change.sample, model=change.model, backwards=True)
+    return (change.topic, change.column) == ("acceptance", "status") and bool(backwards)
+
+
 def _share_rounded_down(_: Runs, change: Change) -> bool:
     before, after = change.difference.before, change.difference.after
     if (change.table, change.topic, change.column) != ("findings", "sample_size", "value"):
         return False
     return isinstance(after, float) and same(before, after + 0.001, 1e-9)
+
+
+def _outcome_apart_from_gaps(runs: Runs, change: Change) -> bool:
+    unknown = runs.fresh.findings.where(rule="missing_outcome", sample=change.sample)
+    return change.topic == "dropped_rows" and bool(unknown)
+
+
+def _unseen_among_lost(runs: Runs, change: Change) -> bool:
+    unseen = runs.fresh["flow"].where(sample=change.sample, reason="unseen")
+    return change.topic == "dropped_event_rate" and bool(unseen)
 
 
 _FEW_EVENTS = "a sample with under 20 events or non-events can no longer earn a pass"
@@ -334,6 +349,9 @@ CONVENTIONS: dict[str, Callable[[Runs, Change], bool]] = {
     "under weights, a resample's copies of one person now share a fold": _weighted_lambda,
     "coefficients that shared a name are now named apart": _shared_name,
     "the share of the sample size that is needed is now rounded down": _share_rounded_down,
+    "rows without an outcome no longer count among those lost to gaps": _outcome_apart_from_gaps,
+    "the event rate of lost rows now includes those with an unseen level": _unseen_among_lost,
+    "a reversed ranking no longer meets a criterion on KS": _ks_backwards,
     _FEW_EVENTS: _few_events,
 }
 
