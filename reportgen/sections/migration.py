@@ -93,7 +93,7 @@ def moves(view: View, basis: Row) -> Block:
             note=note,
         )
     matrix = [
-        {"from": name}
+        {"from": name, "withheld": bool(part.where(withheld=True))}
         | dict.fromkeys(map("to {}".format, scale), "")
         | {f"to {row['grade']}": row["share"] for row in part}
         for name, part in rows.by("previous").items()

@@ -218,6 +218,12 @@ def test_the_count_of_newcomers_does_not_give_back_a_hidden_move():
     assert "Rows with no previous grade are left out. Their number is withheld" in under_the_matrix(run)
 
 
+def test_a_grades_total_does_not_give_back_a_few_newcomers():
+    moves = with_newcomers(TWO_GRADES, 3, document={"min_cell": 5}).report.results["migration"]
+    for grade in TWO_GRADES.grade[:3]:
+        assert moves.where(grade=grade, withheld=True)
+
+
 def test_weighted_shares_do_not_give_back_the_few_defaults_of_a_move():
     upgraded = (TWO_GRADES.before == "B") & (TWO_GRADES.grade == "A")
     frame = TWO_GRADES.assign(y=LOANS.y.mask(upgraded, upgraded.cumsum() <= 2).astype(int))

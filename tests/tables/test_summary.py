@@ -45,7 +45,7 @@ def test_each_criterion_in_each_sample():
     assert len(judged().rows("acceptance")) == len(results())
     for number, sample, status in results():
         expected = dict.fromkeys(["min", "max", "warn_min", "warn_max"]) | CRITERIA[number - 1]
-        expected |= {"value": value(number, sample), "status": status, "too_few": False}
+        expected |= {"value": value(number, sample), "status": status, "too_few": False, "backwards": False}
         judged().holds("acceptance", expected, criterion=number, sample=sample)
     required = ["At least 0.55", "At most 0.1", "At least 0.5 and at most 2; warning below 0.95 or above 1.05"]
     columns = {

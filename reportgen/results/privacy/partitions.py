@@ -48,9 +48,20 @@ def hide_levels(results: Results, full: Results, sizes: Mapping[str, Row], least
             hide(row, "value")
 
 
+def _newcomers(moves: Rows, grades: Rows) -> Rows:
+    """Those without a previous grade are one more cell in each grade, which its total would tell."""
+    cells = Rows()
+    for grade in grades.having("rows"):
+        arrived = sum(moves.where(grade=grade["grade"]).column("rows"))
+        if 0 < arrived < grade["rows"]:
+            cells.append({"previous": None, "grade": grade["grade"], "rows": grade["rows"] - arrived})
+    return cells
+
+
 def hide_migration(results: Results, least: int) -> None:
     """Moves add up both by the grade that they leave and by the one that they reach."""
-    for sample, moves in results["migration"].by("sample").items():
+    for sample, listed in results["migration"].by("sample").items():
+        moves = Rows([*listed, *_newcomers(listed, results["grades"].where(sample=sample))])
         counts = np.array(moves.column("rows"), dtype=float)
         lines = [np.array(moves.column(key)) == grade for key in ("previous", "grade") for grade in moves.distinct(key)]
         hidden = counts < least
