@@ -86,10 +86,13 @@ class Formats(string.Formatter):
 
     def telling_apart(self, low: Any, high: Any, style: str) -> str:
         """The style, or a finer one where an interval would seem to have no width."""
-        if style[0] != "f" or is_absent(low) or is_absent(high) or low == high:
+        if (style[0] != "f" and style != "ratio") or is_absent(low) or is_absent(high) or low == high:
             return style
-        finer = (f"f{int(style[1:]) + more}" for more in range(4))
-        return next((each for each in (*finer, "s2") if self(low, each) != self(high, each)), style)
+        if style == "ratio":
+            finer = ["s3", "s4", "s5", "s6"]
+        else:
+            finer = [*(f"f{int(style[1:]) + more}" for more in range(1, 4)), "s2"]
+        return next((each for each in (style, *finer) if self(low, each) != self(high, each)), style)
 
     def counted(self, count: float, noun: str, plural: str | None = None) -> str:
         """A number of things that are not people, so `min_cell` does not apply: 1 group, 3 groups."""

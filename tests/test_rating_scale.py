@@ -176,3 +176,12 @@ def test_the_history_does_not_follow_a_decile_that_is_cut_anew(project):
     edges = np.linspace(0.02, 0.2, 11)[1:-1].tolist()
     period("2025", 2, edges=edges)
     assert period("2026", 6, edges=edges) == ["opened", "closed"]
+
+
+def test_a_sample_in_which_nobody_has_a_grade_has_no_concentration():
+    frame = loans().assign(part=np.arange(2000) % 2)
+    frame.loc[frame.part == 1, "grade"] = None
+    later, criteria = {"later": {"where": "part == 1"}}, [{"metric": "herfindahl", "max": 0.3, "sample": "later"}]
+    report = given(frame, samples=later, diagnostics={"grades": {"column": "grade"}}, acceptance=criteria)
+    assert np.isnan(one(report, "rating_scale", sample="later")["herfindahl"])
+    assert "nobody there holds one" in one(report, "acceptance")["reason"]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.reading_back import Page
-from tests.scenarios import LATER, brief, counts, given, parts, ranked, samples, scaled, showing
+from tests.scenarios import LATER, brief, counts, given, parts, ranked, samples, scaled, scored, showing
 from tests.support import found, people, run
 
 AUC = {"metric": "auc", "min": 0.7}
@@ -136,3 +136,16 @@ def test_a_reversed_ranking_does_not_meet_a_criterion_on_ks(bounds, expected):
     assert "KS is 0.500 in the main sample, but in the wrong direction" in found(report, "acceptance")[0]["message"]
     assert "KS, in the wrong direction" in str(summary(report).tables[0].rows)
     assert found(report, "discrimination")[0]["status"] == "warn"
+
+
+def test_a_narrow_interval_of_a_ratio_keeps_a_width():
+    frame = counts("x", (0, 200, 50), (1, 200, 100)).assign(w=10**5)
+    text = Page.of(run(frame, "y ~ x", data={"weights": "w"}, diagnostics=showing("coefficients"))).text
+    assert "is 3.000 (95% CI 2.996 to 3.004)" in text
+
+
+def test_a_criterion_on_the_psi_of_points_calls_them_a_score():
+    frame = parts(main=ranked(0.75, 200), later=ranked(0.75, 200)).rename(columns={"p": "points"})
+    criteria = [{"metric": "psi", "variable": "(risk)", "max": 0.1}]
+    report = scored(frame, "riskier", samples=LATER, diagnostics=showing("stability"), acceptance=criteria)
+    assert "PSI, the score" in str(summary(report).tables[0].rows)

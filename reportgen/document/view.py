@@ -150,6 +150,8 @@ class View:
     def label(self, column: str) -> str:
         if column == "(risk)":
             return "Score" if self.primary["kind"] == "score" else "Predicted risk"
+        if column == "the risk" and self.primary["kind"] == "score":  # a criterion's subject
+            return "the score"
         return self._labels.get(column, column)
 
     def variable(self, text: str) -> str:

@@ -19,7 +19,7 @@ _BY_MEASURE = {
     "hosmer_lemeshow_large": "the risks form too few groups",
     "p_jeffreys": "nobody there holds the grade",
     "p_binomial": "nobody there holds the grade",
-    "herfindahl": "there are fewer than two grades",
+    "herfindahl": "there are fewer than two grades, or nobody there holds one",
     "p_auc_decline": "the sample is too small to give the AUC an error",
 }
 _NEEDS_BOTH_OUTCOMES = ("auc", "gini", "ks", "p_auc_decline", "calibration_slope", "calibration_in_the_large", "ici")

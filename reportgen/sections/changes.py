@@ -27,7 +27,7 @@ def _tag(view: View, sample: str) -> str:
 def _subject(view: View, row: Row) -> str:
     """A variable goes by its label."""
     is_predictor = row["metric"] == "psi" and row["pick"] != "(risk)"
-    return view.subject(row["subject"]) if is_predictor else str(row["subject"])
+    return view.subject(row["subject"]) if is_predictor else view.label(str(row["subject"]))
 
 
 def _title(view: View, series: Rows) -> str:

@@ -33,6 +33,8 @@ def reversal_p(rows: Array, defaults: Array) -> Array:
 
 def concentration(counts: Array) -> tuple[float, float]:
     """The coefficient of variation of the grades' shares, and the Herfindahl index."""
+    if not counts.any():
+        return np.nan, np.nan
     grades = len(counts)
     variation = float(np.sqrt(grades * ((counts / counts.sum() - 1 / grades) ** 2).sum()))
     return variation, float(1 + np.log((variation**2 + 1) / grades) / np.log(grades)) if grades > 1 else np.nan
