@@ -17,6 +17,7 @@ from reportgen.runs.verify import conventions
 from reportgen.runs.verify.numbers import ABSENT, Change
 from reportgen.spec import tree
 from tests.reading_back import Page
+from tests.scenarios import counts
 from tests.support import ROOT, found, one, people, run
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -194,7 +195,17 @@ def test_a_withheld_grade_that_decides_is_not_replaced_by_another():
     options = {"document": {"min_cell": 10}}
     period("2024", pd.concat([GOOD, rare], ignore_index=True), **options)
     report = period("2025", pd.concat([BAD, rare], ignore_index=True), **options)
-    assert periods_table(report).column("Jeffreys p, worst grade") == ["—", "<0.001 (grade B)"]
+    trend = report.results["history_trend"].where(metric="p_jeffreys")
+    assert [(np.isnan(row["value"]), row["withheld"]) for row in trend] == [(True, True)] * 2
+
+
+def test_a_grade_that_is_worse_than_all_withheld_ones_is_followed():
+    sizes = [("A", 0.01, 300, 2), ("B", 0.02, 300, 5), ("C", 0.04, 400, 14), ("D", 0.1, 400, 40), ("E", 0.2, 400, 140)]
+    frame = counts("grade pd", *sizes)
+    period("2024", frame, document={"min_cell": 10})
+    report = period("2025", frame, document={"min_cell": 10})
+    assert report.results["grades"].where(withheld=True)
+    assert periods_table(report).column("Jeffreys p, worst grade") == ["<0.001 (grade E)"] * 2
 
 
 def test_a_period_of_format_1_is_followed():

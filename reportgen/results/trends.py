@@ -77,10 +77,10 @@ def _standing(value: float, criterion: Criterion) -> tuple[int, float]:
 
 
 def _decides(value: float, criterion: Criterion, run: Results) -> bool:
-    """Whether that run judged its withheld values by the same bounds, and found none of a worse status."""
+    """Whether that run judged its withheld values by the same bounds, and found each of a better status."""
     same = criterion.model_dump(include={"metric", "model", "sample", *BOUNDS})
     statuses = run["acceptance"].where(**same, withheld=True).column("status")
-    return bool(statuses) and min(map(SEVERITY.index, statuses)) >= SEVERITY.index(criterion.status(value))
+    return bool(statuses) and min(map(SEVERITY.index, statuses)) > SEVERITY.index(criterion.status(value))
 
 
 def point(series: Series, bounds: Row, sample: str, run: Results) -> Row:
