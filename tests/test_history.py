@@ -200,12 +200,15 @@ def test_a_withheld_grade_that_decides_is_not_replaced_by_another():
 
 
 def test_a_grade_that_is_worse_than_all_withheld_ones_is_followed():
-    sizes = [("A", 0.01, 300, 2), ("B", 0.02, 300, 5), ("C", 0.04, 400, 14), ("D", 0.1, 400, 40), ("E", 0.2, 400, 140)]
+    sizes = [("A", 0.01, 300, 2), ("B", 0.02, 300, 5), ("C", 0.04, 400, 14), ("D", 0.1, 400, 40), ("E", 0.2, 400, 102)]
     frame = counts("grade pd", *sizes)
     period("2024", frame, document={"min_cell": 10})
     report = period("2025", frame, document={"min_cell": 10})
     assert report.results["grades"].where(withheld=True)
-    assert periods_table(report).column("Jeffreys p, worst grade") == ["<0.001 (grade E)"] * 2
+    assert (
+        periods_table(report).column("Jeffreys p, worst grade")
+        == [f"{stats.beta.cdf(0.2, 102.5, 298.5):.3f} (grade E)"] * 2
+    )
 
 
 def test_a_period_of_format_1_is_followed():
