@@ -13,8 +13,10 @@ import pytest
 import reportgen
 from reportgen.errors import FaultError
 from reportgen.render import pdf
+from reportgen.results.results import Results
 from reportgen.runs import analysis, batch, output
 from reportgen.runs.job import run_spec
+from reportgen.runs.verify import numbers
 from reportgen.spec import tree
 from reportgen.study.parallel import Workers
 from tests.support import FORMULA, ROOT, metric, people, run
@@ -304,7 +306,7 @@ def started(invoke, frame, *options):
         (PEOPLE.dose / 100 - PEOPLE.y, False),
         (PEOPLE.y + PEOPLE.noise / 2, True),
         (np.where(PEOPLE.y, "b", np.where(PEOPLE.smoker, "a", "c")), False),
-        (PEOPLE.dose.where(PEOPLE.y == 0), False),
+        (PEOPLE.dose.where((PEOPLE.y == 0) | (PEOPLE.index < 15)), False),
         (PEOPLE.dose.where(PEOPLE.index < 290), False),
         (PEOPLE.dose.where(PEOPLE.index < 310), True),
         ([f"k{row % 30}" for row in range(600)], True),
@@ -389,3 +391,25 @@ def test_verify_finds_each_samples_file_and_each_saved_challenger_by_its_checksu
     people(200, 1).assign(noise=0).to_csv("other.csv", index=False)
     done = invoke("verify", "out/report.pdf", *earlier, "--set", "samples.later.path=other.csv")
     assert (done.exit_code, "data (later): the SHA-256" in done.output) == (1, True)
+
+
+@pytest.mark.parametrize("same_version", [True, False])
+@pytest.mark.parametrize(("error", "differences"), [(1e-6, 1), (1e-9, 0)])
+def test_verify_compares_to_seven_digits(same_version, error, differences):
+    files = run().files("json")
+    results, model = json.loads(files["results.json"]), json.loads(files["model.json"])
+    results["tables"]["fit"][0]["aic"] *= 1 + error
+    model["coefficients"]["smoker"] *= 1 + error
+    edited, fresh = (
+        Results.from_json(each, "results") for each in (json.dumps(results).encode(), files["results.json"])
+    )
+    in_results = numbers.changes(edited, fresh, same_version=same_version)
+    in_model = numbers.model_changes(json.dumps(model).encode(), files["model.json"], same_version=same_version)
+    assert [len(list(in_results)), len(list(in_model))] == [differences, differences]
+
+
+def test_verify_lets_another_version_add_keys_to_a_model_but_no_coefficient():
+    attached = json.dumps({"coefficients": {"age": 1}}).encode()
+    fresh = json.dumps({"coefficients": {"age": 1, "dose": 2}, "added": 1}).encode()
+    changes = numbers.model_changes(attached, fresh, same_version=False)
+    assert [change.column for change in changes] == ["coefficients.dose"]
