@@ -95,6 +95,8 @@ class Secrets:
         if isinstance(values, list):
             items = [self.resolve_all(value, (*key, i), problems) for i, value in enumerate(values)]
             return [item[0] for item in items], [item[1] for item in items]
+        if _source_key(key) == "storage_options" and not isinstance(values, str):
+            return values, HIDDEN  # YAML reads a password of digits as a number
         try:
             return self.resolve(values, key) if isinstance(values, str) else (values, values)
         except RefusedError as refusal:
