@@ -73,4 +73,6 @@ class Spellings:
         )
         values = np.full(len(digits), np.nan)
         values[self.fits[mark]] = to_numpy(digits.filter(fits).cast(pa.float64()), float, np.nan)
+        if percent:
+            values[matches(self.bare, "[eE]")] /= 100  # these had an exponent of their own
         return values
