@@ -255,7 +255,7 @@ LATE = datetime.datetime(2025, 1, 31, 23, 30)
         (pa.array([decimal.Decimal("0.07"), None]), [0.07, None]),
         (pa.array([2**53, 2**53 + 1]), ["9007199254740992", "9007199254740993"]),
         (pa.array([LATE, None]), ["2025-01-31", None]),
-        (pa.array([LATE], pa.timestamp("s", "+09:00")), ["2025-02-01"]),
+        (pa.array([LATE], pa.timestamp("s", "Asia/Tokyo")), ["2025-02-01"]),
         (pa.array(["b", None, "", "a"]).dictionary_encode(), ["b", None, None, "a"]),
         (pa.array(map(str, range(20))), list(map(str, range(20)))),
     ],

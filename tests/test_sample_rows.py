@@ -79,6 +79,15 @@ def test_is_na_is_true_of_the_rows_that_were_filled(column, rule):
         )
 
 
+def test_is_na_still_knows_the_filled_rows_in_each_fold():
+    gap = MAIN.noise > 0.5
+    frame = MAIN.assign(dose=MAIN.dose.mask(gap))
+    folds = {"cross_validation": {"fold_column": "fold"}}
+    report = run(frame, "y ~ is.na(dose)", data={"impute": {"dose": "median"}}, diagnostics=folds)
+    risks = [MAIN.y[(gap == own) & (MAIN.fold != fold)].mean() for own, fold in zip(gap, MAIN.fold, strict=True)]
+    assert metric(report, "brier", "cross_validated") == pytest.approx(((MAIN.y - risks) ** 2).mean())
+
+
 def test_rows_without_a_weight_or_a_cluster_leave():
     frame = MAIN.assign(n=MAIN.visits.mask(MAIN.fold == 1), family=MAIN.family.mask(MAIN.fold == 2))
     frame.to_csv("other.csv", index=False)
