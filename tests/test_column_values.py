@@ -236,6 +236,7 @@ def test_the_named_frame_of_a_workspace():
         ("labelled", ["fair", "poor", None, "good", "fair"]),
         ("ranged", [96, None, None, None, 100]),
         ("listed", [None, -8, None, 1, 2]),
+        ("lettered", ["a", None, "b", None, "a"]),
     ],
 )
 def test_the_types_of_r(name, values):

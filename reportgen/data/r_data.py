@@ -51,7 +51,9 @@ def _numbers(item: Any) -> Any:
 def _column(name: str, item: Any, encoding: str | None) -> Column | Cells:
     classes, attributes = _strings(item, "class"), _pairs(item.attributes)
     if item.info.type == _Type.STR:
-        return from_objects([_text(part, encoding) for part in item.value], declared=True)
+        missing = set(_strings(item, "na_values", encoding))
+        texts = (_text(part, encoding) for part in item.value)
+        return from_objects([None if text in missing else text for text in texts], declared=True)
     wide = "dim" in attributes and attributes["dim"].value[1:].prod() != 1
     if item.info.type not in (_Type.INT, _Type.REAL, _Type.LGL) or wide:
         raise RefusedError(f"Column '{name}' is a list or a matrix, which cannot be analysed. Leave it out.")

@@ -60,4 +60,5 @@ types <- data.frame(y = c(0, 1, 0, 1, 1), whole = c(1L, NA, -3L, 4L, 5L), flag =
 types$labelled <- haven::labelled(c(5, 1, NA, 9, 5), c(poor = 1, fair = 5, good = 9))
 types$ranged <- haven::labelled_spss(c(96, 97, 98, 99, 100), na_range = c(97, 99))
 types$listed <- haven::labelled_spss(c(-9, -8, -7, 1, 2), na_values = c(-9, -7))
+types$lettered <- haven::labelled_spss(c("a", "x", "b", "x", "a"), na_values = "x")
 saveRDS(types, "types.rds")
