@@ -92,3 +92,20 @@ def test_a_large_sample_is_judged_by_the_large_sample_test():
     report = run(people().assign(n=2000), data={"weights": "n"}, diagnostics={"hosmer_lemeshow": True})
     (finding,) = [finding for finding in report.findings if finding["rule"] == "hosmer_lemeshow"]
     assert finding["value"] == one(report, "hosmer_lemeshow", g=10)["p_large_sample"]
+
+
+@pytest.mark.parametrize("rarer_outcome", [0, 1])
+@pytest.mark.parametrize(("count", "status"), [(19, "warn"), (20, "pass")])
+def test_resampling_earns_no_pass_on_fewer_than_twenty_of_either_outcome(rarer_outcome, count, status):
+    frame = people(150)
+    is_rare = frame.age.add(20 * frame.noise).rank(method="first") <= count
+    frame["y"] = (is_rare == rarer_outcome).astype(int)
+    samples = ["main", "cross_validated", "optimism_corrected"]
+    report = run(
+        frame,
+        "y ~ age",
+        diagnostics={"cross_validation": {"folds": 3, "repeats": 1}, "bootstrap": {"resamples": 20}},
+        acceptance=[{"metric": "auc", "min": 0.5, "sample": sample} for sample in samples],
+    )
+    assert {row["sample"]: row["status"] for row in report.results["acceptance"]} == dict.fromkeys(samples, status)
+    assert report.verdict == status

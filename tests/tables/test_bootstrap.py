@@ -5,8 +5,12 @@ import zlib
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+import statsmodels.api as sm
+from scipy import special, stats
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from tests.support import people
 from tests.tables import by_hand, shown
@@ -83,3 +87,54 @@ def test_each_resample_selects_its_own_terms():
     rows = rows.sort_values("share", ascending=False, kind="stable")
     shown.assert_axes(chart, "Resamples that select the term", "")
     shown.assert_named_rows(chart, rows.term.where(rows.selected, rows.term + " †"), rows.share)
+
+
+# Only a plain logit has a slope of 1 on its own rows. Each of these fits a frame and returns its risks for any rows.
+
+RIDGE = 0.2
+FORMULA = "y ~ " + " + ".join(TERMS)
+
+
+def ridge(frame):
+    logit = LogisticRegression(C=1 / (RIDGE * len(frame)), solver="newton-cg", tol=1e-10)
+    fit = make_pipeline(StandardScaler(), logit).fit(frame[TERMS], frame.y)
+    return lambda rows: fit.predict_proba(rows[TERMS])[:, 1]
+
+
+def firth(frame):
+    x, beta = sm.add_constant(frame[TERMS]).to_numpy(), np.zeros(len(TERMS) + 1)
+    for _ in range(50):
+        p = special.expit(x @ beta)
+        covariance = np.linalg.inv(x.T * p * (1 - p) @ x)
+        leverage = p * (1 - p) * (x @ covariance * x).sum(axis=1)
+        beta += covariance @ x.T @ (frame.y.to_numpy() - p + leverage * (0.5 - p))
+    return lambda rows: special.expit(sm.add_constant(rows[TERMS]) @ beta)
+
+
+def cloglog(frame):
+    return by_hand.glm(FORMULA, frame, sm.families.links.CLogLog()).predict
+
+
+def with_offset(frame):
+    fit = sm.GLM.from_formula(FORMULA, frame, family=sm.families.Binomial(), offset=frame.visits).fit()
+    return lambda rows: fit.predict(rows, offset=rows.visits)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "model"),
+    [
+        (ridge, {"penalty": "ridge", "lambda": RIDGE}),
+        (firth, {"penalty": "firth"}),
+        (cloglog, {"links": "cloglog"}),
+        (with_offset, {"formula": f"{FORMULA} + offset(visits)"}),
+    ],
+)
+def test_the_slope_on_a_resamples_own_rows_is_measured_where_it_is_not_1(fitted, model):
+    def slope(risks, rows):
+        return Risks(rows.y, risks(rows)).line.params[1]
+
+    refits = [(fitted(frame), frame) for frame in resamples()]
+    gap = np.mean([slope(risks, frame) - slope(risks, FRAME) for risks, frame in refits])
+    apparent = slope(fitted(FRAME), FRAME)
+    expected = {"apparent": apparent, "optimism": gap, "corrected": apparent - gap}
+    bootstrapped({}, **model).holds("optimism", expected, tolerance=1e-4, metric="calibration_slope")

@@ -152,3 +152,21 @@ def test_a_finding_changes_and_is_closed(tmp_path):
         if change:
             run.holds("history_findings", {"change": change, "status": "warn"}, rule="acceptance")
             assert run.page.table("Findings opened and closed").rows[0][:2] == [change.title(), "Warning"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_criteria_on_one_measure_share_a_trend_with_the_tightest_bounds(tmp_path, step):
+    tightest = {"min": 0.55, "warn_min": 0.6, "warn_max": 0.8, "max": 0.85}
+    criteria = [
+        {"metric": "auc", "min": 0.55, "warn_min": 0.57, "warn_max": 0.8, "max": 0.95},
+        {"metric": "auc", "min": 0.5, "warn_min": 0.6, "warn_max": 0.83, "max": 0.85},
+        {"metric": "auc", "min": 0.4},
+    ]
+    spec = {"model": {"formula": FORMULA}, "history": str(tmp_path / "past"), "acceptance": criteria[::step]}
+    for period in ("2024", "2025"):
+        run = Run(MAIN, **spec, period=period)
+        run.report.write(tmp_path / "report", "json")
+    run.holds("history_trend", {"period": ["2024", "2025"], **tightest}, metric="auc")
+    chart = run.page["changes"].figure("Measures by period").panel("AUC")
+    levels = sorted(guide.y[0] for guide in chart.marks("guide"))
+    assert levels == pytest.approx(sorted(tightest.values()), abs=0.003)
