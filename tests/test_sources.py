@@ -206,3 +206,19 @@ def test_a_url_of_a_local_file_records_no_folder(project, monkeypatch, url, reco
     assert tree.parse(report.results.provenance["spec"].encode(), "spec").values["data"]["path"] == recorded
     for content in report.files("html,json").values():
         assert project.name.encode() not in content
+
+
+@pytest.mark.parametrize("variable", ["SHARE_TOKEN", "FOLDER"])
+def test_a_url_is_recorded_as_written_so_that_no_file_holds_a_token_in_its_path(server, monkeypatch, variable):
+    token = "zq7hunter2"
+    monkeypatch.setenv(variable, token)
+    Path(token).mkdir()
+    people().to_csv(f"{token}/shared.csv", index=False)
+    source = {"path": f"http://{server.address}/${{{variable}}}/shared.csv"}
+    report = run(data=source, samples={"again": source}, history="out/past")
+    assert estimates(report) == pytest.approx(estimates(run()))
+    assert report.results.provenance["spec"].count(source["path"]) == 2
+    report.write("out/report", "html,json")
+    files = [path for path in Path("out").rglob("*") if path.is_file()]
+    assert {path.parent.name for path in files} == {"past", "report"}
+    assert [path.name for path in files if token.encode() in path.read_bytes()] == []
