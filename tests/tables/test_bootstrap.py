@@ -7,10 +7,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy import special, stats
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import brier_score_loss, roc_auc_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from tests.support import people
 from tests.tables import by_hand, shown
@@ -96,9 +93,15 @@ FORMULA = "y ~ " + " + ".join(TERMS)
 
 
 def ridge(frame):
-    logit = LogisticRegression(C=1 / (RIDGE * len(frame)), solver="newton-cg", tol=1e-10)
-    fit = make_pipeline(StandardScaler(), logit).fit(frame[TERMS], frame.y)
-    return lambda rows: fit.predict_proba(rows[TERMS])[:, 1]
+    def standardised(rows):
+        return sm.add_constant((rows[TERMS] - frame[TERMS].mean()) / frame[TERMS].std(ddof=0)).to_numpy()
+
+    x, beta = standardised(frame), np.zeros(len(TERMS) + 1)
+    penalty = len(frame) * RIDGE * np.diag([0] + [1] * len(TERMS))
+    for _ in range(50):
+        p = special.expit(x @ beta)
+        beta += np.linalg.solve(x.T * p * (1 - p) @ x + penalty, x.T @ (frame.y.to_numpy() - p) - penalty @ beta)
+    return lambda rows: special.expit(standardised(rows) @ beta)
 
 
 def firth(frame):
