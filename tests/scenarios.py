@@ -84,6 +84,10 @@ def brief_html(report):
         return report.files("brief")["brief.pdf"].decode()
 
 
+def summary(report):
+    return Page.of(report)["summary"]
+
+
 def brief(report):
     return Page(brief_html(report))
 

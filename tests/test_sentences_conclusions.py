@@ -8,7 +8,20 @@ import statsmodels.api as sm
 
 import reportgen
 from tests.reading_back import Page
-from tests.scenarios import LATER, brief, counts, given, parts, ranked, samples, scaled, scored, showing, sloped
+from tests.scenarios import (
+    LATER,
+    brief,
+    counts,
+    given,
+    parts,
+    ranked,
+    samples,
+    scaled,
+    scored,
+    showing,
+    sloped,
+    summary,
+)
 from tests.support import people, run
 
 GOOD = ranked(0.75, 200)
@@ -24,10 +37,6 @@ MISSED = {"metric": "gini", "min": 0.51}
 WARNED = {"metric": "ks", "min": 0.4, "warn_min": 0.51}
 ALSO_MET = {"metric": "brier", "max": 0.19}
 ALSO_MISSED = {"metric": "brier", "max": 0.18}
-
-
-def summary(report):
-    return Page.of(report)["summary"]
 
 
 def about(report):

@@ -5,14 +5,10 @@ import pandas as pd
 import pytest
 
 from tests.reading_back import Page
-from tests.scenarios import LATER, brief, counts, given, parts, ranked, samples, scaled, scored, showing
+from tests.scenarios import LATER, brief, counts, given, parts, ranked, samples, scaled, scored, showing, summary
 from tests.support import found, people, run
 
 AUC = {"metric": "auc", "min": 0.7}
-
-
-def summary(report):
-    return Page.of(report)["summary"]
 
 
 def verdict(report):

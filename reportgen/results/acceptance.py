@@ -9,8 +9,7 @@ from reportgen.results.results import Results, where, which
 from reportgen.results.rows import Row
 from reportgen.results.verdict import Judgement
 
-WHOLE = {"(risk)": "the risk", "(all)": "all grades"}
-UNGRADED = "rows without a grade"
+NOT_ONE_GRADE = {"(all)": "all grades", "(no grade)": "rows without a grade"}
 
 
 def bounds_text(row: Row, show: Formats) -> str:
@@ -48,16 +47,15 @@ def pick_text(metric: str, pick: str | int | None, results: Results) -> str | No
         return None
     if key == "g":
         return f"G = {pick}"
-    if key == "grade" and pick == "(no grade)":
-        return UNGRADED
-    if key == "grade" and pick not in WHOLE:
-        return f"{'grade' if results['rating_scale'].where(scale=True) else 'group'} {pick}"
-    return WHOLE.get(str(pick), str(pick))
+    if key == "grade":
+        noun = "grade" if results["rating_scale"].where(scale=True) else "group"
+        return NOT_ONE_GRADE.get(str(pick), f"{noun} {pick}")
+    return "the risk" if pick == "(risk)" else str(pick)
 
 
 def current_subject(stored: str) -> str:
     """A stored criterion's subject as it is written today. Format 1 names the rows without a grade as a grade."""
-    return stored.replace("grade (no grade)", UNGRADED)
+    return stored.replace("grade (no grade)", NOT_ONE_GRADE["(no grade)"])
 
 
 def _message(row: Row, results: Results) -> str:

@@ -6,6 +6,7 @@ Most rules with a threshold record a pass. The others are silent when all is wel
 from collections.abc import Callable
 
 from reportgen.formats import is_absent
+from reportgen.results.acceptance import NOT_ONE_GRADE
 from reportgen.results.measures import measured, own_link
 from reportgen.results.results import Results, not_assessed
 from reportgen.results.rows import Row, Rows
@@ -57,7 +58,7 @@ def _grade(finding: Row, run: Results) -> bool:
 
 
 def _order_of_grades(finding: Row, run: Results) -> bool:
-    graded = [row for row in _about(finding, run, "grades") if row["grade"] not in ("(all)", "(no grade)")]
+    graded = [row for row in _about(finding, run, "grades") if row["grade"] not in NOT_ONE_GRADE]
     return _is_judged(finding, run) and len(graded) > 1
 
 

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 
 from reportgen.document.blocks import Block, Cell, Column, Text, facts, table
 from reportgen.document.view import View
+from reportgen.results.acceptance import NOT_ONE_GRADE
 from reportgen.results.rows import Row
 from reportgen.results.rules import RULES
 from reportgen.sections.base import Section
-
-_OF_GRADES = {"(all)": "all grades", "(no grade)": "rows without a grade"}
 
 
 def _checks(view: View) -> Iterator[Block]:
     rows = [row for row in view.results.findings if row["rule"] in RULES]
 
     def name(row: Row) -> str:
-        subject = _OF_GRADES.get(row["subject"], row["subject"])
+        subject = NOT_ONE_GRADE.get(row["subject"], row["subject"])
         details = [view.of_model(row) if row["model"] not in (None, "primary") else None, subject]
         return RULES[row["rule"]].title + "".join(f": {view.subject(detail)}" for detail in details if detail)
 
