@@ -4,11 +4,12 @@ import numpy as np
 from scipy import special
 
 from benchmarks.timing import row
-from reportgen.stats import calibration, discrimination, grades, splits
+from reportgen.evaluation import calibration, discrimination, grades
+from reportgen.evaluation.scored import Scored
+from reportgen.sampling import splits
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.model_tests import link_test, stukel_test
 from reportgen.stats.regression import Fit
-from reportgen.stats.scored import Scored
 
 REPEATS, ROWS, TRUTH = 4000, 2000, np.array([-1.8, 0.8, -0.5, 0.3])
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reportgen.spec import tree
 from reportgen.spec.load import load
-from tests.support import ROOT
+from tests.support.runs import ROOT
 
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 

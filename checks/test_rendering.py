@@ -16,10 +16,10 @@ from playwright.sync_api import sync_playwright
 
 import reportgen
 from reportgen.document.blocks import Figure, Table
-from reportgen.runs.report import Report
+from reportgen.pipeline.report import Report
 from reportgen.spec.load import load
-from tests.extremes import EXTREMES
-from tests.support import ROOT, people
+from tests.support.extremes import EXTREMES
+from tests.support.runs import ROOT, people
 
 STUDIES = {"self_assessed_health": "sah.dta", "small_for_gestational_age": "birth_weight.RData"}
 SHIPPED = [path.stem for path in sorted((ROOT / "specs").glob("*.yaml"))]

@@ -7,7 +7,7 @@ from typing import Any
 
 from reportgen import limits
 from reportgen.formula.functions import FUNCTIONS
-from reportgen.results.measures import MEASURES
+from reportgen.results.metrics import METRICS
 from reportgen.results.rules import RULES
 from reportgen.sections.order import PROFILES, SECTIONS
 from reportgen.spec.schema import json_schema
@@ -95,7 +95,7 @@ def reference() -> str:
     ]
     measures = [
         (f"`{name}`", m.title, f"`{m.table}.{m.column}`", f"`{m.picked_by}`" if m.picked_by else "")
-        for name, m in MEASURES.items()
+        for name, m in METRICS.items()
     ]
     rules = [
         (f"`{name}`", r.title, f"{r.breach} {r.threshold:g}" if r.breach else "", r.status, r.source)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from reportgen.errors import FaultError, RefusedError
 
 if TYPE_CHECKING:
-    from reportgen.runs.report import Report
+    from reportgen.pipeline.report import Report
 
 __all__ = ["FaultError", "RefusedError", "run"]
 
@@ -19,7 +19,7 @@ def run(spec: str | os.PathLike[str] | Mapping[str, Any], data: Any = None, *, j
     Raises `RefusedError` where the spec or the data cannot be used.
     """
     # Imported here, so that `reportgen --help` does not wait for NumPy.
-    from reportgen.runs.report import Report
+    from reportgen.pipeline.report import Report
     from reportgen.spec.load import load
     from reportgen.study.parallel import Workers
 

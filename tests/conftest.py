@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from reportgen.cli import app
 from reportgen.progress import log
-from tests.support import FORMULA, people
+from tests.support.runs import FORMULA, people
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=int(os.environ.get("EXAMPLES", 60)), deadline=None, database=None

@@ -1,7 +1,7 @@
 import re
 import runpy
 
-from tests.support import ROOT
+from tests.support.runs import ROOT
 
 
 def test_the_reference_and_the_schema_are_current():

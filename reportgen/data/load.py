@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.data import examples, fetch, spec_dates
-from reportgen.data.column_types import settle, typed_columns
 from reportgen.data.options import ColumnRules, Source
 from reportgen.data.reading import Note, Read, Reading, Wanted
-from reportgen.data.urls import file_name
+from reportgen.data.sources import examples, fetch
+from reportgen.data.sources.urls import file_name
+from reportgen.data.typing import spec_dates
+from reportgen.data.typing.column_types import settle, typed_columns
 from reportgen.errors import RefusedError, at
 from reportgen.formula.evaluate import evaluate
 from reportgen.formula.scope import Scope, State
@@ -36,7 +37,7 @@ _FORMATS = {
 
 
 @dataclass
-class Table:
+class Dataset:
     frame: Frame
     name: str
     sha256: str
@@ -54,26 +55,26 @@ def _read_file(path: Path, source: Source, wanted: Wanted) -> Reading:
         raise RefusedError("This file names its own columns. data.columns is for text files and workbooks.")
     match kind:
         case "text":
-            from reportgen.data import text_table
+            from reportgen.data.readers.text import text_table
 
             return text_table.read(path, source, wanted)
         case "workbook":
-            from reportgen.data import workbook
+            from reportgen.data.readers import workbook
 
             return workbook.read(path, source, wanted)
         case "r":
-            from reportgen.data import r_data
+            from reportgen.data.readers.r import r_data
 
             return r_data.read(path, source, wanted)
         case "parquet":
-            from reportgen.data import parquet_table
+            from reportgen.data.readers import parquet_table
 
             return parquet_table.read(path, wanted)
         case "feather":
-            from reportgen.data import columnar
+            from reportgen.data.readers import columnar
 
             return columnar.read_arrow(path, wanted)
-    from reportgen.data import statistical
+    from reportgen.data.readers import statistical
 
     return statistical.read(path, source, wanted, kind)
 
@@ -89,11 +90,11 @@ def _digest(columns: Mapping[str, Column]) -> str:
 
 def _read(source: Source, wanted: Wanted, folder: Path, frame: Any) -> tuple[Reading, str, str | None, Path | None]:
     if frame is not None:
-        from reportgen.data import columnar
+        from reportgen.data.readers import columnar
 
         return columnar.read_frame(frame, wanted), "a table passed from Python", None, None
     if source.sql:
-        from reportgen.data import database
+        from reportgen.data.readers import database
 
         reading, digest = database.read(source, wanted, folder)
         return reading, "a database", digest, None
@@ -131,7 +132,7 @@ def load(
     codes: Collection[str] = (),
     strict: Collection[str] = (),
     private: Collection[str] = (),
-) -> Table:
+) -> Dataset:
     """Read the wanted columns. `frame` stands in for the source.
 
     `codes` are columns that only name things, and `strict` those that must hold the levels that the rules list.
@@ -153,13 +154,13 @@ def load(
             columns[key] = settle(key, column, rules, reading.notes, strict=key in strict, quote=key not in private)
     columns |= spec_dates.from_numbers(columns, reading, wanted.dates)
     unreadable = {key: column for key, column in typed.items() if isinstance(column, RefusedError)}
-    return Table(
+    return Dataset(
         Frame(columns, reading.rows), name, digest, reading.header, reading.how, reading.notes, unreadable, file
     )
 
 
 def derive(
-    table: Table,
+    table: Dataset,
     rules: ColumnRules,
     names: Collection[str],
     states: dict[str, State],

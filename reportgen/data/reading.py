@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from reportgen.data.times import Instants
+from reportgen.data.typing.times import Instants
 from reportgen.errors import RefusedError, listed, suggest
 from reportgen.formula.date_uses import DateUses
 from reportgen.frame import Column, fold

@@ -154,7 +154,7 @@ Block = Text | Prose | Verdict | Cards | Findings | Table | Figure
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     """`value` is a key, the keys of an interval, or a function of the row. `auto` suits the decimals to the column."""
 
     header: str
@@ -192,7 +192,7 @@ def _lacks_a_value(row: Row, cells: Sequence[Cell]) -> bool:
 def table(
     caption: str,
     rows: Iterable[Row],
-    *columns: Column,
+    *columns: TableColumn,
     group: Callable[[Row], str] | None = None,
     note: str = "",
     bulk: bool = False,

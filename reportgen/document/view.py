@@ -9,14 +9,14 @@ from typing import Any
 import jinja2
 
 from reportgen import templating
-from reportgen.document.blocks import Column, Finding, Prose, Text
+from reportgen.document.blocks import Finding, Prose, TableColumn, Text
 from reportgen.document.charts import DISTINCT_COLOURS, Colour
 from reportgen.document.options import DocumentOptions
 from reportgen.formats import Formats, is_absent, join
 from reportgen.formula.crossing import readings
 from reportgen.formula.functions import BASES, bind
 from reportgen.formula.syntax import Call, Name, calls, names, parse, show
-from reportgen.results import measures
+from reportgen.results import metrics
 from reportgen.results.quotes import QUOTE
 from reportgen.results.results import Results, where, which
 from reportgen.results.rows import Row, Rows
@@ -72,21 +72,21 @@ class View:
         return self.results[table]
 
     def own(self, table: str, model: str = "primary") -> Rows:
-        return measures.own_link(self.results, table, model)
+        return metrics.own_link(self.results, table, model)
 
     def metric(self, metric: str, sample: str, model: str = "primary") -> Row:
         absent = dict.fromkeys(("value", "low", "high"), math.nan)
         return self.own("metrics", model).first(metric=metric, sample=sample) or absent
 
-    def measure(self, metric: str, header: str | None = None, *, interval: bool = False) -> Column:
+    def measure(self, metric: str, header: str | None = None, *, interval: bool = False) -> TableColumn:
         """A table column of a metric, for rows that name a model and a sample."""
 
         def value(row: Row) -> Any:
             found = self.metric(metric, row["sample"], row["model"])
             return (found["value"], found["low"], found["high"]) if interval else found["value"]
 
-        about = measures.MEASURES[metric]
-        return Column((header or about.title) + " (95% CI)" * interval, value, about.style)
+        about = metrics.METRICS[metric]
+        return TableColumn((header or about.title) + " (95% CI)" * interval, value, about.style)
 
     def has(self, block: str) -> bool:
         try:
@@ -136,7 +136,7 @@ class View:
 
     @property
     def headline(self) -> Row | None:
-        return measures.headline(self.results)
+        return metrics.headline(self.results)
 
     @property
     def under_review(self) -> Rows:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from reportgen.data import dates
+from reportgen.data.typing import dates
 from reportgen.frame import EPOCH
 
 

@@ -19,7 +19,7 @@ from reportgen.formula.scope import Basis, Scope, State, numbers
 from reportgen.formula.syntax import Call, calls, names, parse, show
 from reportgen.formula.terms import Formula
 from reportgen.frame import Column, Frame
-from reportgen.stats.blocks import each
+from reportgen.stats.threads import each
 
 INTERCEPT = "(Intercept)"
 _SEES_IMPUTED_GAPS = "is.na before imputing"

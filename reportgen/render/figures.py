@@ -10,8 +10,8 @@ from reportgen.document.charts import Flow, Panel, Points
 from reportgen.render import axes, marks
 from reportgen.render.brand import Brand
 from reportgen.render.fonts import bundled_characters, bundled_font
-from reportgen.render.measure import POINTS
 from reportgen.render.svg import GREY, GRID, INK, Sheet
+from reportgen.render.text_width import POINTS
 
 _LEADING = 9.5
 _PNG_DPI = 220

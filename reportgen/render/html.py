@@ -16,11 +16,11 @@ from reportgen.document.blocks import STATUS_WORDS, Document, Figure, Table
 from reportgen.errors import RefusedError
 from reportgen.formats import printable
 from reportgen.paths import shipped
-from reportgen.render import figures, measure, prose
+from reportgen.render import figures, prose, text_width
 from reportgen.render.brand import Brand
-from reportgen.render.cells import split_columns
 from reportgen.render.fonts import FAMILY, data_uri, font_css
 from reportgen.render.pdf_charts import for_pdf
+from reportgen.render.sheet_values import split_columns
 from reportgen.results.results import Results
 
 _TABLE_SIZE = 8.5  # points
@@ -104,7 +104,7 @@ class Page:
             "fonts": Markup(font_css(brand.faces("woff2")) if screen else ""),
             "words": STATUS_WORDS,
             "panels": lambda figure: self._panels(figure, screen),
-            "columns": lambda table: measure.column_shares(table, document, brand.font("regular"), _TABLE_SIZE),
+            "columns": lambda table: text_width.column_shares(table, document, brand.font("regular"), _TABLE_SIZE),
             "csv": lambda table: _csv(table, document),
         }
         if not brand.templates:

@@ -11,7 +11,7 @@ from markupsafe import escape
 
 from reportgen.arrays import Array
 from reportgen.document.charts import Colour
-from reportgen.render import measure
+from reportgen.render import text_width
 from reportgen.render.brand import Brand
 from reportgen.render.fonts import FAMILY
 
@@ -30,7 +30,7 @@ class Sheet:
         return {"ink": INK, "grey": GREY}[colour] if isinstance(colour, str) else (self.brand.colour, *_PALETTE)[colour]
 
     def width(self, text: str) -> float:
-        return measure.width(text, self._font, SIZE)
+        return text_width.width(text, self._font, SIZE)
 
     def fit(self, text: str, room: float) -> str:
         """Too long a text loses its middle, because labels tend to differ at their ends."""

@@ -24,7 +24,7 @@ from reportgen.document.blocks import (
     Text,
     Verdict,
 )
-from reportgen.render import measure, prose, word_parts
+from reportgen.render import prose, text_width, word_parts
 from reportgen.render.brand import Brand
 
 _PAPER = {"a4": (210, 297), "letter": (215.9, 279.4)}
@@ -156,7 +156,7 @@ class _Writer:
         numeric = block.numeric
         rows = [row if isinstance(row, str) else list(map(self.document.text, row)) for row in block.rows]
         rows[:0] = [list(block.headers)] * bool(block.headers)
-        shares, _ = measure.column_shares(block, self.document, self.brand.font("regular"), _STYLES["Table Text"][0])
+        shares, _ = text_width.column_shares(block, self.document, self.brand.font("regular"), _STYLES["Table Text"][0])
         table = self.file.add_table(len(rows), len(numeric))
         table.style, table.autofit = self.table_style, False
         for column, share in zip(table.columns, shares, strict=True):

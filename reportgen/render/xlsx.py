@@ -13,7 +13,7 @@ from reportgen.document.blocks import STATUS_WORDS, Document, Table
 from reportgen.formats import is_absent
 from reportgen.render import printable
 from reportgen.render.brand import Brand
-from reportgen.render.cells import split_columns
+from reportgen.render.sheet_values import split_columns
 from reportgen.results.results import Results, shown_status
 
 _LONGEST_NAME = 31  # Excel's limit

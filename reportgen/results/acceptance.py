@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from reportgen.formats import MINUS, Formats, is_absent
 from reportgen.results.criteria import BOUNDS, Criterion
-from reportgen.results.measures import MEASURES
+from reportgen.results.metrics import METRICS
 from reportgen.results.results import Results, where, which
 from reportgen.results.rows import Row
 from reportgen.results.verdict import Judgement
@@ -33,7 +33,7 @@ def _printed_fairly(criterion: Criterion, value: float, text: str) -> bool:
 
 def fair_style(criterion: Criterion, value: float, show: Formats) -> str:
     """The measure's style, or a finer one where rounding would put the value on the wrong side of a bound."""
-    usual = MEASURES[criterion.metric].style
+    usual = METRICS[criterion.metric].style
     if is_absent(value):
         return usual
     styles = (usual, "m4" if value >= 0 else "f4", "s3", "s6", "s12")
@@ -42,7 +42,7 @@ def fair_style(criterion: Criterion, value: float, show: Formats) -> str:
 
 def pick_text(metric: str, pick: str | int | None, results: Results) -> str | None:
     """The variable, grade or G, as it stands in brackets after the measure."""
-    key = MEASURES[metric].picked_by
+    key = METRICS[metric].picked_by
     if pick is None:
         return None
     if key == "g":
@@ -59,7 +59,7 @@ def current_subject(stored: str) -> str:
 
 
 def _message(row: Row, results: Results) -> str:
-    name = MEASURES[row["metric"]].title
+    name = METRICS[row["metric"]].title
     if row["subject"]:
         name += f" ({row['subject']})"
     if row["model"] != "primary":
@@ -84,7 +84,7 @@ def add_acceptance(judgements: Sequence[Judgement], results: Results) -> None:
             criterion=judgement.number,
             metric=criterion.metric,
             **key,
-            pick=getattr(criterion, MEASURES[criterion.metric].picked_by or "", None),
+            pick=getattr(criterion, METRICS[criterion.metric].picked_by or "", None),
             subject=pick_text(criterion.metric, judgement.pick, results),
             value=judgement.value,
             style=fair_style(criterion, judgement.value, results.formats),

@@ -7,14 +7,14 @@ from pydantic import Field, field_validator, model_validator
 
 from reportgen.errors import suggest
 from reportgen.options import Options
-from reportgen.results.measures import MEASURES
+from reportgen.results.metrics import METRICS
 from reportgen.results.rules import Status
 
 BOUNDS = ("min", "max", "warn_min", "warn_max")
 
 
 class Criterion(Options):
-    metric: Annotated[str, Field(json_schema_extra={"enum": list(MEASURES)})]
+    metric: Annotated[str, Field(json_schema_extra={"enum": list(METRICS)})]
     """The measure to bound."""
     min: float | None = None
     """Below this, the criterion fails."""
@@ -40,8 +40,8 @@ class Criterion(Options):
     @field_validator("metric")
     @classmethod
     def _known(cls, metric: str) -> str:
-        if metric not in MEASURES:
-            raise ValueError(f"There is no measure '{metric}'. {suggest(metric, MEASURES)}")
+        if metric not in METRICS:
+            raise ValueError(f"There is no measure '{metric}'. {suggest(metric, METRICS)}")
         return metric
 
     @model_validator(mode="after")
@@ -52,7 +52,7 @@ class Criterion(Options):
         if bounds != sorted(bounds):
             raise ValueError("The bounds must rise in the order min, warn_min, warn_max, max.")
         for key in ("g", "variable", "grade"):
-            if getattr(self, key) is not None and MEASURES[self.metric].picked_by != key:
+            if getattr(self, key) is not None and METRICS[self.metric].picked_by != key:
                 raise ValueError(f"'{key}' does not apply to {self.metric}.")
         return self
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 
 from reportgen.errors import Key, RefusedError, listed, suggest
-from reportgen.results.measures import MEASURES, measured, own_link
+from reportgen.results.metrics import METRICS, measured, own_link
 from reportgen.results.results import COUNTS, Results
 from reportgen.results.rows import Rows
 
@@ -36,8 +36,8 @@ def _resolve(reference: str, results: Results) -> tuple[object, str]:
         raise RefusedError("Write a name, then key=value pairs.") from None
     table, _, column = what.partition(".")
     model = picks.pop("model", "primary")
-    if table in MEASURES and (not column or MEASURES[table].table != table):
-        measure, rows = MEASURES[table], measured(results, table, model)
+    if table in METRICS and (not column or METRICS[table].table != table):
+        measure, rows = METRICS[table], measured(results, table, model)
         column, style = column or measure.column, measure.style
         if "sample" not in picks:
             picks["sample"] = _headline(results)
@@ -46,7 +46,7 @@ def _resolve(reference: str, results: Results) -> tuple[object, str]:
         rows = results[table].where(model=model) if "link" in picks else own_link(results, table, model)
         style = "count" if column in COUNTS else "p" if column.startswith("p_") else "s3"
     else:
-        raise RefusedError(f"There is no measure or table '{table}'. {suggest(table, [*MEASURES, *results.tables])}")
+        raise RefusedError(f"There is no measure or table '{table}'. {suggest(table, [*METRICS, *results.tables])}")
     if len(rows := _narrow(rows, picks)) != 1:
         raise RefusedError(f"It matches {len(rows)} rows, and must match one. Add key=value pairs.")
     if column not in rows[0]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from reportgen.formats import is_absent
-from reportgen.results.measures import own_link
+from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.rules import RULES

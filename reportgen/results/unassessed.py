@@ -2,7 +2,7 @@
 
 from reportgen.formats import is_absent
 from reportgen.results.criteria import Criterion
-from reportgen.results.measures import MEASURES, own_link
+from reportgen.results.metrics import METRICS, own_link
 from reportgen.results.results import Results
 from reportgen.study.options import OPTIMISM_CORRECTED
 
@@ -44,7 +44,7 @@ def why_unassessed(criterion: Criterion, sample: str, results: Results) -> str:
         return "the model gives no risk there"
     if metric in _NEEDS_BOTH_OUTCOMES and not evaluation["both_outcomes"]:
         return "all rows there have the same outcome"
-    if MEASURES[metric].section == "grades" and not results["grades"].where(sample=sample):
+    if METRICS[metric].section == "grades" and not results["grades"].where(sample=sample):
         return "the sample has no grades"
     if metric == "p_auc_decline" and not results["rating_scale"].having("initial_auc"):
         return "no initial AUC is given"

@@ -8,7 +8,7 @@ from reportgen.errors import RefusedError, at, suggest
 from reportgen.formats import is_absent
 from reportgen.results.criteria import Criterion
 from reportgen.results.findings import FindingRow
-from reportgen.results.measures import MEASURES, by_construction, measured, own_link
+from reportgen.results.metrics import METRICS, by_construction, measured, own_link
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
 from reportgen.results.rules import RULES, SEVERITY, Status
@@ -35,12 +35,12 @@ class Judgement:
 
     @property
     def value(self) -> float:
-        return float(self.source.get(MEASURES[self.criterion.metric].column, math.nan))
+        return float(self.source.get(METRICS[self.criterion.metric].column, math.nan))
 
     @property
     def pick(self) -> str | int | None:
         """The variable, grade or G."""
-        return self.source.get(MEASURES[self.criterion.metric].picked_by or "")
+        return self.source.get(METRICS[self.criterion.metric].picked_by or "")
 
 
 def _default_samples(criterion: Criterion, results: Results) -> list[str]:
@@ -72,7 +72,7 @@ def _samples(criterion: Criterion, results: Results) -> list[str]:
 
 def _sources(criterion: Criterion, results: Results, sample: str) -> Rows:
     """The rows to judge, or one without a value."""
-    key = MEASURES[criterion.metric].picked_by
+    key = METRICS[criterion.metric].picked_by
     rows = measured(results, criterion.metric, criterion.model)
     if criterion.metric == "psi" and rows and not rows.where(sample=sample):
         raise RefusedError(f"No PSI is computed for '{sample}': it is the reference, or no sample of its own.")
@@ -100,7 +100,7 @@ def _met_backwards(criterion: Criterion, value: float, sample: str, results: Res
 def _judgements(number: int, criterion: Criterion, results: Results) -> Iterator[Judgement]:
     for sample in _samples(criterion, results):
         for source in _sources(criterion, results, sample):
-            value = source.get(MEASURES[criterion.metric].column)
+            value = source.get(METRICS[criterion.metric].column)
             if value is None or is_absent(value):
                 reason = why_unassessed(criterion, sample, results)
                 yield Judgement(number, criterion, sample, source, "fail", reason)
@@ -133,7 +133,7 @@ def _met(answers: Sequence[Judgement], quoted: str) -> str:
     metrics = [each.criterion.metric for each in answers]
     if quoted in metrics:
         return "That meets the author's criterion."
-    return f"The author's criterion on {MEASURES[metrics[0]].title} is met."
+    return f"The author's criterion on {METRICS[metrics[0]].title} is met."
 
 
 def _defer_to_the_author(judgements: Sequence[Judgement], results: Results) -> None:

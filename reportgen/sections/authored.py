@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from reportgen.document.blocks import Block, Cell, Column, Table, Text, table
+from reportgen.document.blocks import Block, Cell, Table, TableColumn, Text, table
 from reportgen.document.view import View
-from reportgen.sections.base import PartName, Section
+from reportgen.section import PartName, Section
 
 
 def _prose(name: str, part: PartName) -> Section:
@@ -20,10 +20,10 @@ def _findings(view: View) -> Iterator[Block]:
     yield table(
         "Findings raised by the author.",
         [own.model_dump(mode="json") for own in ranked],
-        Column("Finding", "title"),
-        Column("Severity", lambda row: row["severity"].title()),
-        Column("Owner", "owner"),
-        Column("Due", "due"),
+        TableColumn("Finding", "title"),
+        TableColumn("Severity", lambda row: row["severity"].title()),
+        TableColumn("Owner", "owner"),
+        TableColumn("Due", "due"),
     )
     for own in (own for own in ranked if own.text):
         yield Text(own.title, "heading")

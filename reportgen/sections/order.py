@@ -1,46 +1,36 @@
 """Every section in the order of the report, and the profiles that choose among them."""
 
-from reportgen.sections import (
-    appendix,
-    authored,
-    bootstrap,
+from reportgen.sections import authored
+from reportgen.sections.appendices import appendix, checklist
+from reportgen.sections.data import descriptives, outcome, source
+from reportgen.sections.diagnostics import collinearity, influence, replication, residuals, specification
+from reportgen.sections.model import effects, links, models, penalty, selection, term_tests
+from reportgen.sections.model.coefficients import section as coefficients
+from reportgen.sections.performance import (
     calibration,
-    changes,
-    checklist,
     classification,
-    coefficients,
-    collinearity,
+    decision_curve,
+    discrimination,
+    gains,
+    hosmer_lemeshow,
+    subgroups,
+)
+from reportgen.sections.performance.grades import section as grades
+from reportgen.sections.summary import first_page
+from reportgen.sections.validation import (
+    bootstrap,
+    changes,
     comparison,
     cross_validation,
-    data,
-    decision_curve,
-    descriptives,
-    discrimination,
-    effects,
-    gains,
-    grades,
-    hosmer_lemeshow,
-    influence,
-    links,
-    models,
-    outcome,
-    penalty,
     recalibration,
-    replication,
-    residuals,
     sample_size,
-    selection,
-    specification,
     stability,
-    subgroups,
-    summary,
-    term_tests,
 )
 
 SECTIONS = (
-    summary.SECTION,
+    first_page.SECTION,
     *authored.OPENING,
-    data.SECTION,
+    source.SECTION,
     outcome.SECTION,
     descriptives.SECTION,
     models.SECTION,
@@ -70,7 +60,7 @@ SECTIONS = (
     recalibration.SECTION,
     sample_size.SECTION,
     changes.SECTION,
-    summary.CRITERIA,
+    first_page.CRITERIA,
     *authored.CLOSING,
     checklist.SECTION,
     appendix.CHECKS,

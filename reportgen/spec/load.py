@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from reportgen import limits
-from reportgen.data.urls import is_url
+from reportgen.data.sources.urls import is_url
 from reportgen.errors import FaultError, Key, RefusedError
 from reportgen.spec import messages, tree
 from reportgen.spec.model import Spec, problems

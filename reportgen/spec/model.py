@@ -9,7 +9,7 @@ from reportgen.document.options import DocumentOptions
 from reportgen.errors import Key, suggest
 from reportgen.options import Options
 from reportgen.results.criteria import Criterion
-from reportgen.results.measures import MEASURES
+from reportgen.results.metrics import METRICS
 from reportgen.results.rules import RULES
 from reportgen.sections.order import PROFILES, SECTIONS
 from reportgen.spec import periods
@@ -82,7 +82,7 @@ def _samples_of(spec: Spec, name: str, sections: dict[str, Any]) -> list[str]:
 
 
 def _criterion_problems(spec: Spec, criterion: Criterion, sections: dict[str, Any]) -> Iterator[str]:
-    measure, model = MEASURES[criterion.metric], spec.models.get(criterion.model)
+    measure, model = METRICS[criterion.metric], spec.models.get(criterion.model)
     if model is None:
         yield f"There is no model '{criterion.model}'. {suggest(criterion.model, spec.models)}"
         return

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, unquote
 
-from reportgen.data.urls import is_url, public_url, without_folders
+from reportgen.data.sources.urls import is_url, public_url, without_folders
 from reportgen.errors import Key, RefusedError
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.stats.blocks import over_rows
 from reportgen.stats.links import LOGIT, Link
+from reportgen.stats.threads import over_rows
 
 _ALIASED = 1e-10  # a column's length left after the earlier ones, as a share of its own
 _WELL_CONDITIONED = 3e-4  # the same share, above which cross-products keep nine digits

@@ -8,11 +8,11 @@ from typing import Literal
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.stats.blocks import over_rows
 from reportgen.stats.likelihood import Firth, Likelihood, cross_product, inverse_within
 from reportgen.stats.links import LOGIT
 from reportgen.stats.solver import Solution, Start, solve, solve_many
 from reportgen.stats.tails import Z95, ratio
+from reportgen.stats.threads import over_rows
 
 Status = Literal["ok", "boundary", "separated", "failed"]
 _CERTAIN = 1e-6

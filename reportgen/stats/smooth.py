@@ -3,12 +3,12 @@
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.stats.blocks import over_rows
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.links import Link
 from reportgen.stats.regression import Fit
 from reportgen.stats.solver import Start
 from reportgen.stats.tails import Z95
+from reportgen.stats.threads import over_rows
 from reportgen.stats.weighted import quantiles
 
 _KNOT_SHARES = {3: (0.1, 0.5, 0.9), 4: (0.05, 0.35, 0.65, 0.95), 5: (0.05, 0.275, 0.5, 0.725, 0.95)}

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.evaluation.stability import deciles
 from reportgen.formats import Formats
 from reportgen.formula.categories import respelt
 from reportgen.frame import Column
-from reportgen.stats.stability import deciles
 from reportgen.stats.weighted import significant, tally
 
 BinKind = Literal["range", "value", "new", "missing"]

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.data.options import ColumnRules
+from reportgen.evaluation.discrimination import auc_and_error
 from reportgen.formula.design import Design
 from reportgen.formula.syntax import show
-from reportgen.stats.discrimination import auc_and_error
 from reportgen.stats.small_cells import blurred, coarsened, is_small, rescaled
 from reportgen.study.bins import Bins, Distribution
-from reportgen.study.date_columns import dates_among
-from reportgen.study.derived import with_sources
+from reportgen.study.inputs.date_columns import dates_among
+from reportgen.study.inputs.derived import with_sources
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.saved import Baseline, SavedModel, SavedOutcome
 from reportgen.study.study import RISK, Evaluation, Study

@@ -1,7 +1,6 @@
 """A model under one link: fitted here, given as coefficients, or known only by its risks or points."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -13,54 +12,17 @@ from reportgen.formula.gaps import in_any
 from reportgen.formula.scope import Scope, State
 from reportgen.formula.syntax import names, parse, show
 from reportgen.frame import Frame
-from reportgen.stats import penalised
+from reportgen.models.fitted import FittedRegression
+from reportgen.models.options import ModelOptions
+from reportgen.models.predictor import Predictor, incomplete, typed_predictor
+from reportgen.models.procedure import Procedure
 from reportgen.stats.links import LINKS
-from reportgen.stats.regression import Fit
-from reportgen.study.inputs import Inputs
-from reportgen.study.options import ModelOptions, model_key
-from reportgen.study.predictor import Predictor, incomplete, typed_predictor
-from reportgen.study.procedure import Estimated, Procedure
+from reportgen.study.inputs.inputs import Inputs
+from reportgen.study.options import model_key
 from reportgen.study.sample import Sample
 from reportgen.study.saved import SavedOutcome
 
 Kind = Literal["fitted", "given", "predictions", "score"]
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """`usable` marks the rows of the main sample that the model has all its values for."""
-
-    procedure: Procedure
-    estimated: Estimated
-    predictor: Predictor
-    fit: Fit
-    usable: Array
-
-    @cached_property
-    def frame(self) -> Frame:
-        """The rows of the likelihood: distinct patterns, with gaps filled."""
-        return self.predictor.inputs(self.procedure.frame)
-
-    @property
-    def has_inference(self) -> bool:
-        return self.fit.status == "ok" and not self.fit.penalised
-
-    @cached_property
-    def covariance(self) -> Array:
-        own = self.procedure
-        return self.fit.covariance(None if own.clusters is None else (own.clusters, own.pattern, own.weights))
-
-    @property
-    def lambda_(self) -> float | None:
-        path = self.estimated.path
-        return float(path.lambdas[path.chosen]) if path else None
-
-    @cached_property
-    def parameters(self) -> float:
-        penalty = self.procedure.options.penalty
-        if penalty == "lasso" or penalty == "ridge":
-            return penalised.effective_parameters(self.fit, penalty, self.lambda_ or 0, self.predictor.design.intercept)
-        return self.fit.rank
 
 
 @dataclass(frozen=True)
@@ -69,7 +31,7 @@ class Model:
     kind: Kind
     options: ModelOptions
     predictor: Predictor | None = None
-    fitted: Fitted | None = None
+    fitted: FittedRegression | None = None
 
     @property
     def link(self) -> str | None:
@@ -168,5 +130,5 @@ def fit(name: str, procedure: Procedure, usable: Array) -> list[Model]:
     """The model under each of its links, its own first."""
     own = procedure.estimate()
     estimates = [own, *(procedure.estimate(like=own, link=LINKS[link]) for link in procedure.options.links[1:])]
-    fitted = [Fitted(procedure, estimated, *procedure.finish(estimated), usable) for estimated in estimates]
+    fitted = [FittedRegression(procedure, estimated, *procedure.finish(estimated), usable) for estimated in estimates]
     return [Model(name, "fitted", procedure.options, each.predictor, each) for each in fitted]

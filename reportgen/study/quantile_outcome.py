@@ -15,14 +15,14 @@ from reportgen.formula.scope import Scope, numbers
 from reportgen.formula.syntax import names, parse, show
 from reportgen.formula.terms import Formula
 from reportgen.frame import Frame, match
+from reportgen.models.patterns import merge_identical
+from reportgen.models.predictor import Predictor
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.links import LINKS
 from reportgen.stats.quantile_regression import quantile_regression
 from reportgen.stats.regression import Fit
 from reportgen.stats.weighted import mean_and_sd, quantiles
 from reportgen.study.options import QuantileMethod
-from reportgen.study.patterns import merge_identical
-from reportgen.study.predictor import Predictor
 
 
 def _strata(frame: Frame, columns: list[str]) -> tuple[Array, list[str]]:

@@ -9,14 +9,15 @@ import numpy as np
 from reportgen import limits
 from reportgen.arrays import Array
 from reportgen.errors import RefusedError
-from reportgen.stats import calibration, discrimination, splits
+from reportgen.evaluation import calibration, discrimination
+from reportgen.evaluation.scored import Scored
+from reportgen.models.fitted import FittedRegression
+from reportgen.models.procedure import Procedure, TooFewFoldsError
+from reportgen.sampling import splits
+from reportgen.sampling.splits import Folds
 from reportgen.stats.regression import Status
-from reportgen.stats.scored import Scored
-from reportgen.stats.splits import Folds
-from reportgen.study.models import Fitted
 from reportgen.study.options import CrossValidationOptions
 from reportgen.study.parallel import Workers
-from reportgen.study.procedure import Procedure, TooFewFoldsError
 from reportgen.study.sample import Sample
 
 OPTIMISM_METRICS = ("auc", "calibration_slope", "brier")
@@ -84,7 +85,7 @@ def _fold(procedure: Procedure, repeats: list[Folds], task: tuple[int, int]) -> 
 
 
 def cross_validate(
-    name: str, fitted: Fitted, repeats: list[Folds], workers: Workers
+    name: str, fitted: FittedRegression, repeats: list[Folds], workers: Workers
 ) -> tuple[list[Array], list[Refit]]:
     """Each repeat's out-of-fold risks, one for each piece of its folds, and what happened in each fold."""
     own_row, usable = np.cumsum(fitted.usable) - 1, [fitted.usable[folds.row] for folds in repeats]
@@ -128,7 +129,7 @@ def _resample(procedure: Procedure, index: int) -> Refit:
     return Refit(optimism, fit.status, procedure.unseen(weights, procedure.weights), estimated.terms)
 
 
-def bootstrap(name: str, fitted: Fitted, resamples: int, workers: Workers) -> tuple[Array, list[Refit]]:
+def bootstrap(name: str, fitted: FittedRegression, resamples: int, workers: Workers) -> tuple[Array, list[Refit]]:
     """The apparent measures, and each resample's optimism (Harrell, Lee and Mark 1996)."""
     procedure = fitted.procedure
     refits = workers.map(partial(_resample, procedure), range(resamples), f"Bootstrapping {name}", procedure.frame.size)

@@ -12,17 +12,17 @@ from reportgen.formula.gaps import Gaps, merged
 from reportgen.formula.scope import Scope, State
 from reportgen.formula.syntax import names, parse, show
 from reportgen.frame import Frame
-from reportgen.stats import splits
+from reportgen.models.predictor import incomplete
+from reportgen.sampling import splits
+from reportgen.study.coding import Coding
 from reportgen.study.counted import refuse_shares, require_countable, split_by_outcome, unknown_records
 from reportgen.study.deciding import deciding_values, hangs_on_learning
-from reportgen.study.inputs import Inputs
+from reportgen.study.inputs.inputs import Inputs
+from reportgen.study.inputs.outcome_expression import require_one_outcome
+from reportgen.study.inputs.truth_values import require_truth_values
 from reportgen.study.options import MAIN, PRIMARY, model_key, sample_key
-from reportgen.study.outcome import Coding
-from reportgen.study.outcome_expression import require_one_outcome
-from reportgen.study.predictor import incomplete
 from reportgen.study.quantile_outcome import Limit, QuantileModels
 from reportgen.study.sample import Sample
-from reportgen.study.truth_values import require_truth_values
 
 
 class Samples:

@@ -13,12 +13,12 @@ from reportgen.formula.design import Design
 from reportgen.formula.evaluate import check
 from reportgen.formula.scope import State
 from reportgen.formula.syntax import Call, parse, show, walk
+from reportgen.models.predictor import Predictor
 from reportgen.options import Options
 from reportgen.stats.links import LINKS, LinkName
 from reportgen.stats.small_cells import blurred, has_few_outcomes, is_small, rescaled
 from reportgen.study.bins import Distribution
-from reportgen.study.outcome import Coding
-from reportgen.study.predictor import Predictor
+from reportgen.study.coding import Coding
 from reportgen.study.quantile_outcome import Limit
 
 FORMAT = 2

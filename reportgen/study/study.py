@@ -9,18 +9,18 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.errors import RefusedError, at, listed
+from reportgen.evaluation.scored import Scored
 from reportgen.frame import Column
+from reportgen.models.predictor import Predictor
 from reportgen.progress import timed
-from reportgen.stats.blocks import each
-from reportgen.stats.scored import Scored
-from reportgen.stats.splits import Folds
+from reportgen.sampling.splits import Folds
+from reportgen.stats.threads import each
 from reportgen.study import models, resampling
 from reportgen.study.bins import Distribution
-from reportgen.study.inputs import Inputs
+from reportgen.study.inputs.inputs import Inputs
 from reportgen.study.models import Model
 from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY, CrossValidationOptions
 from reportgen.study.parallel import Workers
-from reportgen.study.predictor import Predictor
 from reportgen.study.sample import Sample
 from reportgen.study.samples import Samples
 from reportgen.study.saved import Baseline

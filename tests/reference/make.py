@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from tests.support import people
+from tests.support.runs import people
 
 if __name__ == "__main__":
     here = Path(__file__).parent

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from reportgen.formats import is_absent
 from reportgen.results.criteria import BOUNDS
 from reportgen.results.findings import FindingRow
-from reportgen.results.measures import MEASURES
+from reportgen.results.metrics import METRICS
 from reportgen.results.privacy.hiding import hide
 from reportgen.results.results import Results
 from reportgen.results.rows import Row
@@ -95,7 +95,7 @@ def _round(row: Row, styles: Mapping[tuple[str, ...], str], results: Results, ow
 
 def _round_tables(results: Results, key: Row) -> None:
     for row in results["metrics"].where(**key):
-        _round(row, {_ESTIMATE: MEASURES[row["metric"]].style}, results)
+        _round(row, {_ESTIMATE: METRICS[row["metric"]].style}, results)
     for table, styles in _STYLES.items():
         for row in results[table].where(**key):
             _round(row, styles, results)
@@ -122,9 +122,9 @@ def _round_findings(results: Results, key: Row) -> None:
     for finding in results.findings.where(sample=key["sample"]):
         if finding["section"] in _SECTIONS and finding["model"] in (key["model"], None):
             rule = RULES[finding["rule"]]
-            style = MEASURES[rule.criteria[0]].style if rule.criteria else "f3"
+            style = METRICS[rule.criteria[0]].style if rule.criteria else "f3"
             if finding["rule"] == "subgroup_calibration":
-                style = MEASURES["observed_expected"].style
+                style = METRICS["observed_expected"].style
             bounds = [] if finding["threshold"] is None else [finding["threshold"]]
             _round(finding, {("value",): style}, results, bounds)
 

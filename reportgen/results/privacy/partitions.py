@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.evaluation.stability import psi
 from reportgen.results.privacy import eligible
 from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts
 from reportgen.results.privacy.rankings import has_given_risks
 from reportgen.results.results import Results
 from reportgen.results.rows import Row, Rows
 from reportgen.stats.small_cells import blurred, is_small, rescaled, to_hide
-from reportgen.stats.stability import psi
 from reportgen.study.options import MAIN
 
 

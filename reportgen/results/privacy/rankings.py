@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from reportgen.formats import is_absent
-from reportgen.results.measures import own_link
+from reportgen.results.metrics import own_link
 from reportgen.results.privacy import measures
 from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts, remove, thin
 from reportgen.results.results import Results

@@ -1,0 +1,1 @@
+"""Where a file comes from: a path, a URL, an object store or the built-in examples."""

@@ -1,0 +1,1 @@
+"""Measures of risks against outcomes, and their intervals."""

@@ -1,0 +1,1 @@
+"""Predictors, which turn rows into risks, and the learners that make them."""

@@ -1,0 +1,1 @@
+"""A model's results, period by period, and what changed between them."""

@@ -1,0 +1,1 @@
+"""How the rows were sampled, and what follows for errors, tests, folds and resamples."""

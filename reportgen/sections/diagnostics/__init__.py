@@ -1,0 +1,1 @@
+"""The part on diagnostics of the fit."""

@@ -1,0 +1,1 @@
+"""Coefficients, each predictor's ratios, and the model's equation."""

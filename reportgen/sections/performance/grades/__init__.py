@@ -1,0 +1,1 @@
+"""Rating grades: their calibration, order, concentration and migration."""

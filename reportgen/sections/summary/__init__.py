@@ -1,0 +1,1 @@
+"""The answer on one page, and the same for a reader who is no statistician."""

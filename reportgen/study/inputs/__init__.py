@@ -1,0 +1,1 @@
+"""The columns that a spec needs, read from each of its sources."""
