@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from reportgen import limits
+from reportgen.document import words
+from reportgen.document.findings import about_rule
 from reportgen.formula.functions import FUNCTIONS
 from reportgen.results.metrics import METRICS
-from reportgen.results.rules import RULES
-from reportgen.sections.order import PROFILES, SECTIONS
+from reportgen.sections.order import PROFILES, RULES, SECTIONS
 from reportgen.spec.schema import json_schema
 
 INTRODUCTION = """# The spec
@@ -88,7 +89,7 @@ def reference() -> str:
     sections = [
         (
             f"`{s.name}`",
-            s.title,
+            words.render(s.name, "title"),
             ", ".join(name for name, own in PROFILES.items() if s.name in own) if s.options else "all",
         )
         for s in SECTIONS
@@ -98,7 +99,13 @@ def reference() -> str:
         for name, m in METRICS.items()
     ]
     rules = [
-        (f"`{name}`", r.title, f"{r.breach} {r.threshold:g}" if r.breach else "", r.status, r.source)
+        (
+            f"`{name}`",
+            about_rule(r, "title"),
+            f"{r.breach} {r.threshold:g}" if r.breach else "",
+            r.status,
+            about_rule(r, "source"),
+        )
         for name, r in RULES.items()
     ]
     functions = [

@@ -4,13 +4,13 @@ import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-Key = tuple[str | int, ...]
+SpecKey = tuple[str | int, ...]
 
 
 class RefusedError(Exception):
     """The spec or the data cannot be used. The message names the cause and the remedy."""
 
-    def __init__(self, message: str, key: Key = ()) -> None:
+    def __init__(self, message: str, key: SpecKey = ()) -> None:
         super().__init__(message)
         self.key = key
 

@@ -1,63 +1,105 @@
-"""What a section is."""
+"""What a section is, and what its computing may read and write."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from reportgen.document.blocks import Block
 from reportgen.document.view import View
 from reportgen.models.fitted import FittedRegression
 from reportgen.options import Options
+from reportgen.results.findings import Finding
 from reportgen.results.results import Results
+from reportgen.results.rows import Rows
+from reportgen.results.rules import Rule
+from reportgen.results.table import Row
 from reportgen.study.options import StudyOptions
 from reportgen.study.study import Evaluation, Study
 
+R = TypeVar("R", bound=Row)
 PartName = Literal[
     "Summary", "Introduction", "Data", "Model", "Performance", "Diagnostics", "Validation", "Sign-off", "Appendices"
 ]
 
 
 class NotApplicableError(Exception):
-    """There is nothing to report, for the reason given. This is no fault."""
+    """There is nothing to report, which is no fault. `cause` names the block of text that says why."""
+
+    def __init__(self, cause: str, **facts: Any) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.facts = facts
 
 
 class NoOptions(Options):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Section:
-    """A section with `options` can be switched in `diagnostics`; the others are in every report where they apply."""
+    """`compute` adds rows and findings. `present` sees only the finished results, and yields blocks.
+
+    A section is computed after all that write a table which it `reads`. The first table that it `writes` is the one
+    without which it has nothing to show. With `options`, it can be switched in `diagnostics`; the others are in every
+    report where they apply. Its words are in templates/text/NAME.j2.
+    """
 
     name: str
-    title: str
     part: PartName
     present: Callable[[View], Iterable[Block]]
     compute: Callable[[Study, Any, Results], None] | None = None
     options: type[Options] | None = None
+    reads: Sequence[type[Row]] = ()
+    writes: Sequence[type[Row]] = ()
+    rules: Sequence[Rule] = ()
     always_computed: bool = False  # the summary and criteria need its tables even where it is not shown
     applies: Callable[[StudyOptions], bool] = lambda _: True  # whether a profile includes it
     expressions: Callable[[Any], Sequence[str]] = lambda _: ()  # the data that its options name
+
+
+class SectionResults(Results):
+    """What one section adds. It sees the `earlier` sections' tables too, but only those that it has declared."""
+
+    def __init__(self, section: Section, whole: Results, earlier: Sequence[Results]) -> None:
+        super().__init__(whole.thresholds, whole.formats)
+        self._section = section
+        self._earlier = earlier
+
+    def _require_declared(self, what: object, declared: Sequence[object], under: str) -> None:
+        if what not in declared and self._section.writes:
+            raise TypeError(f"The section '{self._section.name}' uses {what}, which is not among its `{under}`.")
+
+    def __getitem__(self, table: type[R]) -> Rows[R]:  # type: ignore[override]
+        self._require_declared(table, [*self._section.reads, *self._section.writes], "reads")
+        name = table if isinstance(table, str) else table.table
+        return Rows(row for results in (*self._earlier, self) for row in results.tables.get(name, ()))
+
+    def _append(self, row: Row) -> None:
+        self._require_declared(type(row), self._section.writes, "writes")
+        super()._append(row)
+
+    def _raise(self, finding: Finding) -> None:
+        self._require_declared(finding.definition, self._section.rules, "rules")
+        super()._raise(finding)
 
 
 def estimated(study: Study) -> FittedRegression:
     """The primary model, where it was fitted here and its inference holds."""
     fitted = study.primary.fitted
     if fitted is None:
-        raise NotApplicableError("The model was given, not fitted on this data.")
+        raise NotApplicableError("not_fitted")
     if fitted.fit.penalised:
-        raise NotApplicableError("It needs a model without a lasso or ridge penalty.")
+        raise NotApplicableError("penalised")
     if fitted.fit.status != "ok":
-        state = {"boundary": "lies at the boundary", "separated": "is separated", "failed": "failed"}[fitted.fit.status]
-        raise NotApplicableError(f"The fit {state}, so its inference does not hold.")
+        raise NotApplicableError("irregular_fit", status=fitted.fit.status)
     return fitted
 
 
 def scored(study: Study, *, risks: bool = True, both_outcomes: bool = False) -> list[Evaluation]:
     """The primary model's evaluations, where there are any of the kind needed."""
     if risks and study.primary.kind == "score":
-        raise NotApplicableError("A score only ranks, and this needs risks.")
+        raise NotApplicableError("only_ranks")
     found = [each for each in study.evaluations() if each.scored.both_classes or not both_outcomes]
     if not found:
-        raise NotApplicableError(f"No sample has both risks and {'each of the two ' * both_outcomes}outcomes.")
+        raise NotApplicableError("no_sample_with_both" if both_outcomes else "no_sample_with_outcomes")
     return found

@@ -71,7 +71,7 @@ class Terminal(logging.Handler):
     def ending(self, ending: "Ending") -> None:
         from reportgen.pipeline.output import model_replaced
         from reportgen.results.results import shown_status
-        from reportgen.results.rules import RULES
+        from reportgen.sections.order import RULES
 
         spec = ending.spec
         if ending.verdict:
@@ -79,9 +79,15 @@ class Terminal(logging.Handler):
             self.say(
                 "verdict", f"{ending.title}\nVerdict: {verdict}", spec=spec, verdict=ending.verdict, exit=ending.status
             )
+        from reportgen.document.findings import about_rule
+
         for finding in ending.findings:
             fields = {key: value for key, value in finding.items() if key != "message"}
-            title = "" if self.as_json or finding["rule"] not in RULES else f"{RULES[finding['rule']].title}. "
+            title = (
+                ""
+                if self.as_json or finding["rule"] not in RULES
+                else f"{about_rule(RULES[finding['rule']], 'title')}. "
+            )
             mark = shown_status(finding).replace("_", " ")
             self.say("finding", title + finding["message"], mark=mark, spec=spec, **fields)
         for path in ending.paths:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 from reportgen.document.charts import Flow, Panel
 from reportgen.document.options import DocumentOptions
 from reportgen.formats import Formats, is_absent
-from reportgen.results.rows import Row
+from reportgen.results.untyped import OldRow
 
 STATUS_WORDS = {
     "pass": "Pass",
@@ -69,7 +69,7 @@ class Cards:
 
 
 @dataclass(frozen=True)
-class Finding:
+class ShownFinding:
     status: str
     title: str
     message: str
@@ -80,7 +80,7 @@ class Finding:
 @dataclass(frozen=True)
 class Findings:
     kind: ClassVar[str] = "findings"
-    findings: Sequence[Finding]
+    findings: Sequence[ShownFinding]
 
 
 @dataclass
@@ -158,11 +158,11 @@ class TableColumn:
     """`value` is a key, the keys of an interval, or a function of the row. `auto` suits the decimals to the column."""
 
     header: str
-    value: str | tuple[str, ...] | Callable[[Row], Any]
+    value: str | tuple[str, ...] | Callable[[OldRow], Any]
     style: str = "text"
     shown: bool = True
 
-    def cells(self, rows: Sequence[Row]) -> list[Cell]:
+    def cells(self, rows: Sequence[OldRow]) -> list[Cell]:
         if callable(self.value):
             values = [self.value(row) for row in rows]
         else:
@@ -183,7 +183,7 @@ def _flat(value: Any) -> tuple[Any, ...]:
     return value if isinstance(value, tuple) else (value,)
 
 
-def _lacks_a_value(row: Row, cells: Sequence[Cell]) -> bool:
+def _lacks_a_value(row: OldRow, cells: Sequence[Cell]) -> bool:
     """What was withheld from a row may be in none of the table's columns."""
     values = [value for cell in cells for value in _flat(cell.value)]
     return bool(row.get("withheld")) and any(isinstance(value, float) and is_absent(value) for value in values)
@@ -191,9 +191,9 @@ def _lacks_a_value(row: Row, cells: Sequence[Cell]) -> bool:
 
 def table(
     caption: str,
-    rows: Iterable[Row],
+    rows: Iterable[OldRow],
     *columns: TableColumn,
-    group: Callable[[Row], str] | None = None,
+    group: Callable[[OldRow], str] | None = None,
     note: str = "",
     bulk: bool = False,
     most: int | None = None,

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from reportgen.document.written_date import Date
-from reportgen.errors import Key
+from reportgen.errors import SpecKey
 from reportgen.options import OneOrMore, Options
 
 PROSE = ("purpose", "scope", "assumptions", "limitations", "opinion")
@@ -98,9 +98,9 @@ class DocumentOptions(Options):
     templates: str | None = None
     """A folder whose `report.html.j2` overrides blocks of the HTML and PDF."""
 
-    def texts(self) -> dict[Key, str]:
+    def texts(self) -> dict[SpecKey, str]:
         """All the author's Markdown, by spec key."""
-        texts: dict[Key, str | None] = {("document", name): getattr(self, name) for name in PROSE}
+        texts: dict[SpecKey, str | None] = {("document", name): getattr(self, name) for name in PROSE}
         texts |= {("document", "commentary", name): text for name, text in self.commentary.items()}
         for part in ("sections", "findings"):
             texts |= {("document", part, i, "text"): item.text for i, item in enumerate(getattr(self, part))}

@@ -1,49 +1,59 @@
 """What a section sees when it presents: the results, names for things, and its sentences."""
 
 import math
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol, TypeVar, overload
 
-import jinja2
-
-from reportgen import templating
-from reportgen.document.blocks import Finding, Prose, TableColumn, Text
+from reportgen.document import findings, words
+from reportgen.document.blocks import Prose, ShownFinding, TableColumn, Text
 from reportgen.document.charts import DISTINCT_COLOURS, Colour
 from reportgen.document.options import DocumentOptions
-from reportgen.formats import Formats, is_absent, join
+from reportgen.document.tables import TableBuilder
+from reportgen.document.words import sentence as sentence
+from reportgen.formats import is_absent
 from reportgen.formula.crossing import readings
 from reportgen.formula.functions import BASES, bind
 from reportgen.formula.syntax import Call, Name, calls, names, parse, show
 from reportgen.results import metrics
+from reportgen.results.findings import Finding
 from reportgen.results.quotes import QUOTE
-from reportgen.results.results import Results, where, which
-from reportgen.results.rows import Row, Rows
-from reportgen.results.rules import RULES
+from reportgen.results.results import Results, where
+from reportgen.results.rows import Rows
+from reportgen.results.table import Row
+from reportgen.results.tables.data import OutcomeDefinition
+from reportgen.results.tables.models import Coefficient, EvaluationCounts, MetricValue, ModelDefinition
+from reportgen.results.tables.shapes import OfEvaluation
+from reportgen.results.untyped import OldRow, OldRows
 
+UNTYPED = True
+R = TypeVar("R", bound=Row)
+E = TypeVar("E", bound=OfEvaluation)
+S = TypeVar("S", bound="OfSample")
 DOUBLING = math.log(2)
-_ABOUT_TERMS = ("nonlinear", "omitted_interaction", "psi", "psi_moderate", "separation", "sign_reversal")
 _RENAMING = ("factor", "as.factor", "as.numeric", "relevel", "addNA", "cut", *BASES)
 
 
-@cache
-def _texts() -> jinja2.Environment:
-    # These sentences are plain text. Each format escapes them as it needs.
-    environment = templating.built_in("text", autoescape=False)
-    environment.filters |= {
-        "f": jinja2.pass_context(lambda context, *value: context["view"].results.formats(*value)),
-        "and": join,
-        "counted": Formats().counted,
-    }
-    environment.tests["known"] = lambda value: not is_absent(value)
-    environment.filters["sentence"] = sentence
-    environment.globals |= {"where": where, "which": which}
-    return environment
+class OfSample(Protocol):
+    @property
+    def sample(self) -> str: ...
 
 
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+class OfModel(Protocol):
+    @property
+    def model(self) -> str: ...
+
+
+class WithParts(Protocol):
+    """A coefficient's variables, each with its level or place in a basis, and its reference level."""
+
+    @property
+    def parts(self) -> list[list[Any]]: ...
+
+
+def _get(row: Any, name: str) -> Any:
+    return row[name] if type(row) is dict else getattr(row, name)
 
 
 def _detail(variable: str, suffix: str) -> str:
@@ -68,20 +78,48 @@ class View:
     document: DocumentOptions
     section: str = "summary"
 
-    def __getitem__(self, table: str) -> Rows:
-        return self.results[table]
+    if UNTYPED:
 
-    def own(self, table: str, model: str = "primary") -> Rows:
-        return metrics.own_link(self.results, table, model)
+        @overload
+        def __getitem__(self, table: type[R]) -> Rows[R]: ...
+        @overload
+        def __getitem__(self, table: str) -> Any: ...
+        def __getitem__(self, table: Any) -> Any:
+            return self.results[table]
 
-    def metric(self, metric: str, sample: str, model: str = "primary") -> Row:
-        absent = dict.fromkeys(("value", "low", "high"), math.nan)
-        return self.own("metrics", model).first(metric=metric, sample=sample) or absent
+        @overload
+        def own(self, table: type[R], model: str = "primary") -> Rows[R]: ...
+        @overload
+        def own(self, table: str, model: str = "primary") -> Any: ...
+        def own(self, table: Any, model: str = "primary") -> Any:
+            return metrics.own_link(self.results, table, model)
+
+    else:
+
+        def __getitem__(self, table: type[R]) -> Rows[R]:
+            return self.results[table]
+
+        def own(self, table: type[R], model: str = "primary") -> Rows[R]:
+            return metrics.own_link(self.results, table, model)
+
+    def metric(self, metric: str, sample: str, model: str = "primary") -> MetricValue:
+        return metrics.measure_in(self.results, metric, sample, model)
+
+    def add_measure(self, table: TableBuilder[E], metric: str, header: str = "", *, interval: bool = False) -> None:
+        """Add the column of a measure to a table whose rows name a model and a sample."""
+
+        def value(row: E) -> float | tuple[float, float, float]:
+            found = self.metric(metric, row.sample, row.model)
+            return (found.value, found.low, found.high) if interval else found.value
+
+        about = metrics.METRICS[metric]
+        header = header or about.title
+        table.add(self.say("with_interval", header=header) if interval else header, value, style=about.style)
 
     def measure(self, metric: str, header: str | None = None, *, interval: bool = False) -> TableColumn:
         """A table column of a metric, for rows that name a model and a sample."""
 
-        def value(row: Row) -> Any:
+        def value(row: OldRow) -> Any:
             found = self.metric(metric, row["sample"], row["model"])
             return (found["value"], found["low"], found["high"]) if interval else found["value"]
 
@@ -89,25 +127,18 @@ class View:
         return TableColumn((header or about.title) + " (95% CI)" * interval, value, about.style)
 
     def has(self, block: str) -> bool:
-        try:
-            return block in _texts().get_template(f"{self.section}.j2").blocks
-        except jinja2.TemplateNotFound:
-            return False
+        return words.has(self.section, block)
 
     def say(self, block: str, /, **values: Any) -> str:
-        """One block of this section's file under templates/text."""
-        template = _texts().get_template(f"{self.section}.j2")
-        context = template.new_context({"view": self, "interval": self.interval, **values})
-        return (
-            " ".join(filter(None, "".join(template.blocks[block](context)).replace("\n", " ").split(" ")))
-            .replace(" ,", ",")
-            .replace(" .", ".")
-        )
+        """A block of this section's file under templates/text, or else of common.j2."""
+        shared = {"view": self, "formats": self.results.formats, "interval": self.interval}
+        text = words.render(self.section, block, **shared | values)
+        return " ".join(filter(None, text.split(" "))).replace(" ,", ",").replace(" .", ".")
 
     def lead(self, **values: Any) -> Text:
         return Text(self.say("lead", **values), "lead")
 
-    def interval(self, row: Row, style: str, key: str = "value") -> str:
+    def interval(self, row: OldRow, style: str, key: str = "value") -> str:
         """An estimate for a sentence: 0.756 (95% CI 0.721 to 0.790)."""
         formats = self.results.formats
         if is_absent(row["low"]):
@@ -127,31 +158,35 @@ class View:
         return bool(self["sections"].where(name=section, status="shown"))
 
     @property
-    def primary(self) -> Row:
+    def primary(self) -> ModelDefinition:
         return self["models"].where(model="primary")[0]
 
     @property
-    def outcome(self) -> Row:
+    def outcome(self) -> OutcomeDefinition:
         return self["outcome"][0]
 
     @property
-    def headline(self) -> Row | None:
+    def headline(self) -> EvaluationCounts | None:
         return metrics.headline(self.results)
 
     @property
-    def under_review(self) -> Rows:
+    def under_review(self) -> Rows[EvaluationCounts]:
         """The primary model's evaluations on the headline sample, or on the several that stand side by side."""
         names = self["review"].where(under_review=True).column("sample")
-        return Rows(row for row in self.own("evaluations") if row["sample"] in names)
+        return OldRows(row for row in self.own("evaluations") if row["sample"] in names)
 
-    def in_order(self, rows: Rows) -> Rows:
+    def in_order(self, rows: Sequence[S]) -> Rows[S]:
         """The sample under review first, then the others that are judged, then the rest."""
         order = self["review"].column("sample")
-        return Rows(sorted(rows, key=lambda row: order.index(row["sample"]) if row["sample"] in order else len(order)))
+        return OldRows(
+            sorted(
+                rows, key=lambda row: order.index(_get(row, "sample")) if _get(row, "sample") in order else len(order)
+            )
+        )
 
-    def leading(self, rows: Rows) -> str:
+    def leading(self, rows: Sequence[OfSample]) -> str:
         """The sample that a section with these rows speaks of first."""
-        return str(self.in_order(rows)[0]["sample"])
+        return str(_get(self.in_order(rows)[0], "sample"))
 
     @property
     def clustered(self) -> bool:
@@ -185,9 +220,9 @@ class View:
         row = self["terms"].first(model=model, term=name)
         return " × ".join(map(self.variable, row["variables"])) if row else name
 
-    def coefficient(self, row: Row) -> str:
+    def coefficient(self, row: WithParts) -> str:
         parts = []
-        for text, suffix, reference in row["parts"]:
+        for text, suffix, reference in _get(row, "parts"):
             suffix, reference = self.level(text, suffix), reference and self.level(text, reference)
             detail = _detail(text, suffix)
             if not suffix and (named := self["variables"].first(name=text.strip("`"))) and named["zero_one"]:
@@ -195,12 +230,12 @@ class View:
                 detail = f": {suffix}"
             if (suffix, reference) == ("TRUE", "FALSE"):
                 detail = ""
-            elif reference and len(row["parts"]) == 1:
+            elif reference and len(_get(row, "parts")) == 1:
                 detail += f" vs {reference}"
             parts.append(self.variable(text) + detail)
         return " × ".join(parts) or "Intercept"
 
-    def per(self, row: Row) -> str:
+    def per(self, row: Coefficient) -> str:
         """The increase that a coefficient's ratio is stated for."""
         return "doubling" if row["per"] == DOUBLING else self.results.formats(row["per"], "short")
 
@@ -217,11 +252,14 @@ class View:
             "cross-validated" if sample == "cross_validated" else where(sample).removeprefix("in ").removeprefix("the ")
         )
 
-    def of_sample(self, row: Row) -> str:
-        return self.sample(row["sample"])
+    def of_sample(self, row: OfSample) -> str:
+        return self.sample(_get(row, "sample"))
 
-    def of_model(self, row: Row) -> str:
-        return sentence(row["model"].replace("_", " "))
+    def model(self, name: str) -> str:
+        return sentence(name.replace("_", " "))
+
+    def of_model(self, row: OfModel) -> str:
+        return self.model(_get(row, "model"))
 
     def colour(self, model: str) -> Colour:
         index = self["models"].column("model").index(model)
@@ -256,20 +294,22 @@ class View:
         best = [text for text, count in labelled.items() if count == max(labelled.values())]
         return best[0] if len(best) == 1 else level
 
-    def threshold(self, rule: str, threshold: float | None) -> str:
-        if threshold is None or rule not in RULES:
+    def threshold(self, finding: Any) -> str:
+        rule = finding.definition
+        if rule.breach is None:
             return ""
-        value = self.results.formats(threshold, RULES[rule].style)
+        value = self.results.formats(finding.threshold, rule.threshold_style)
         breach = {"below": f"below {value}", "above": f"above {value}"}.get(
-            str(RULES[rule].breach), f"more than {value} from 1"
+            str(rule.breach), f"more than {value} from 1"
         )
-        return ", ".join(filter(None, [breach, RULES[rule].also]))
+        return ", ".join(filter(None, [breach, findings.about_rule(rule, "also")]))
 
-    def finding(self, row: Row, linked: bool = False) -> Finding:
-        title = RULES[row["rule"]].title if row["rule"] in RULES else "Acceptance criterion"
-        limit = self.threshold(row["rule"], row["threshold"])
-        section = row["section"] if linked and self.shows(row["section"]) else None
-        message = row["message"]
-        if row["rule"] in _ABOUT_TERMS and (subject := row["subject"]) and subject != "(risk)":
-            message = re.sub(rf"(?<= ){re.escape(subject)}(?=[ .;])", lambda _: self.subject(subject), message, count=1)
-        return Finding(row["status"], title, message, row["rule"] + (f": {limit}" if limit else ""), section)
+    def finding(self, finding: Finding, *, linked: bool = False) -> ShownFinding:
+        limit = self.threshold(finding)
+        return ShownFinding(
+            finding.status,
+            findings.about_rule(finding.definition, "title"),
+            findings.message(finding, self.results.formats, self.subject),
+            f"{finding.rule}: {limit}" if limit else finding.rule,
+            finding.section if linked and self.shows(finding.section) else None,
+        )

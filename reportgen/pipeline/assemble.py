@@ -8,7 +8,7 @@ from reportgen.document.blocks import Block, Cards, Chapter, Document, Figure, F
 from reportgen.document.options import DocumentOptions
 from reportgen.document.view import View
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows
+from reportgen.results.untyped import OldRows
 from reportgen.section import Section
 from reportgen.sections.order import SECTIONS
 from reportgen.sections.summary import brief
@@ -30,11 +30,11 @@ def _has_content(block: Block) -> bool:
     return content is None or bool(getattr(block, content))
 
 
-def _few_of_each(findings: Rows) -> Rows:
+def _few_of_each(findings: OldRows) -> OldRows:
     """A few findings of each rule. No note is shown while a warning is left out."""
     shown, rest = findings.capped("rule", 3)
     if any(row["status"] != "note" for row in rest):
-        return Rows(row for row in shown if row["status"] != "note")
+        return OldRows(row for row in shown if row["status"] != "note")
     return shown
 
 
@@ -42,7 +42,7 @@ def _chapter(section: Section, view: View) -> Chapter:
     blocks = list(filter(_has_content, section.present(view)))
     withheld_marks.note(blocks, view)
     if section.part != "Summary":
-        rows = Rows(row for row in view.results.findings.where(section=section.name) if row["status"] != "pass")
+        rows = OldRows(row for row in view.results.findings.where(section=section.name) if row["status"] != "pass")
         shown = _few_of_each(rows)
         found: list[Block] = [Findings([view.finding(row) for row in shown])] if shown else []
         if rest := len(rows) - len(shown):
@@ -53,7 +53,7 @@ def _chapter(section: Section, view: View) -> Chapter:
         blocks += filter(_has_content, [Text(view.say("note"), "note")])
     if comment := view.document.commentary.get(section.name):
         blocks.append(view.prose(comment, "Author's comment"))
-    return Chapter(section.name, section.title, blocks, section.part)
+    return Chapter(section.name, view.say("title"), blocks, section.part)
 
 
 def _add_own_sections(chapters: list[Chapter], view: View) -> None:
@@ -103,7 +103,7 @@ def assemble(results: Results, options: DocumentOptions) -> Document:
         view = replace(base, section=section.name)
         try:
             chapter = _chapter(section, view)
-            methods += [(section.title, view.say("method"))] if chapter.blocks and view.has("method") else []
+            methods += [(view.say("title"), view.say("method"))] if chapter.blocks and view.has("method") else []
         except Exception as error:
             raise PresentationError(section.name) from error
         chapters += [chapter] * bool(chapter.blocks)

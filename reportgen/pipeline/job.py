@@ -40,7 +40,7 @@ def _describe(report: Report, ending: Ending) -> None:
     results = report.results
     ending.title, ending.verdict = results.provenance["title"], results.verdict
     ending.standing = results.standing
-    ending.findings = [dict(row) for row in results.findings if row["status"] != "pass"]
+    ending.findings = [row.published() for row in results.findings if row["status"] != "pass"]
     if best := headline(results):
         values = {
             metric: measured(results, metric).first(sample=best["sample"])

@@ -8,11 +8,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reportgen.document import wording
 from reportgen.document.blocks import Document
 from reportgen.errors import RefusedError
 from reportgen.formats import utf8
 from reportgen.models.replicate import with_statsmodels
-from reportgen.pipeline import analysis, output
+from reportgen.pipeline import analysis, computing, output
 from reportgen.pipeline.assemble import PresentationError, assemble, assemble_brief
 from reportgen.pipeline.history import history
 from reportgen.pipeline.output_formats import DEFAULT_FORMATS, parse_formats
@@ -21,7 +22,7 @@ from reportgen.render import brand
 from reportgen.render.pdf_process import PdfProcess
 from reportgen.results.privacy import eligible, measures
 from reportgen.results.results import Results
-from reportgen.results.rows import Row
+from reportgen.results.untyped import OldRow
 from reportgen.spec.load import LoadedSpec
 from reportgen.study import saved
 from reportgen.study.freeze import freeze
@@ -39,7 +40,7 @@ class _Tables(Mapping[str, "pd.DataFrame"]):
     def __getitem__(self, name: str) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(list(self._tables[name]))
+        return pd.DataFrame([row.published() for row in self._tables[name]])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._tables)
@@ -85,9 +86,9 @@ class Report:
         return self.results.verdict
 
     @property
-    def findings(self) -> list[Row]:
+    def findings(self) -> list[OldRow]:
         """Worst first."""
-        return [dict(finding) for finding in self.results.findings]
+        return [finding.published() for finding in self.results.findings]
 
     @property
     def tables(self) -> Mapping[str, "pd.DataFrame"]:
@@ -135,7 +136,9 @@ class Report:
             except PresentationError as error:
                 if error.section == "summary":
                     raise
-                analysis.mark_failed(error.section, self.results, self._loaded)
+                computing.mark_failed(error.section, self.results, self._loaded)
+                self.results.rank_findings()
+                wording.word(self.results)
 
     @cached_property
     def _model_json(self) -> bytes:

@@ -68,6 +68,18 @@ def with_fonts(svg: str, brand: Brand) -> str:
     return svg.replace(">", f"><style>{font_css(brand.faces('woff2')[:2])}</style>", 1)
 
 
+def _published(results: Results) -> dict[str, object]:
+    """What a user's template can quote."""
+    return {
+        "verdict": results.verdict,
+        "standing": results.standing,
+        "headline": results.headline,
+        "provenance": results.provenance,
+        "findings": [finding.published() for finding in results.findings],
+        "tables": {name: [row.published() for row in rows] for name, rows in results.tables.items()},
+    }
+
+
 class Page:
     """One document's markup. Its figures are drawn once for the screen and for print."""
 
@@ -95,7 +107,7 @@ class Page:
         document, results, brand = self.document, self.results, self.brand
         context = {
             "document": document,
-            "results": {key: getattr(results, key) for key in ("verdict", "provenance", "findings", "tables")},
+            "results": _published(results) if brand.templates else {"provenance": results.provenance},
             "show": lambda value, style="s3": document.formats(value, style),
             "screen": screen,
             "colour": brand.colour,

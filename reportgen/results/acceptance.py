@@ -4,15 +4,17 @@ from collections.abc import Sequence
 
 from reportgen.formats import MINUS, Formats, is_absent
 from reportgen.results.criteria import BOUNDS, Criterion
+from reportgen.results.findings import Finding
 from reportgen.results.metrics import METRICS
 from reportgen.results.results import Results, where, which
-from reportgen.results.rows import Row
+from reportgen.results.shared_rules import ACCEPTANCE
+from reportgen.results.untyped import OldRow
 from reportgen.results.verdict import Judgement
 
 NOT_ONE_GRADE = {"(all)": "all grades", "(no grade)": "rows without a grade"}
 
 
-def bounds_text(row: Row, show: Formats) -> str:
+def bounds_text(row: OldRow, show: Formats) -> str:
     def stated(*pairs: tuple[str, str]) -> list[str]:
         return [f"{words} {show(row[key], 'short')}" for key, words in pairs if row[key] is not None]
 
@@ -58,7 +60,7 @@ def current_subject(stored: str) -> str:
     return stored.replace("grade (no grade)", NOT_ONE_GRADE["(no grade)"])
 
 
-def _message(row: Row, results: Results) -> str:
+def _message(row: OldRow, results: Results) -> str:
     name = METRICS[row["metric"]].title
     if row["subject"]:
         name += f" ({row['subject']})"
@@ -99,16 +101,18 @@ def add_acceptance(judgements: Sequence[Judgement], results: Results) -> None:
         subject = " ".join(filter(None, [criterion.metric, row["subject"]]))
         repeats = len(results["acceptance"].where(metric=criterion.metric, subject=row["subject"], **key))
         bounds = [row[bound] for bound in BOUNDS if row[bound] is not None]
-        results.findings.append(
-            {
-                "rule": "acceptance",
-                "status": judgement.status,
-                **key,
-                "subject": subject if repeats == 1 else f"{subject} ({repeats})",
-                "value": row["value"],
-                "threshold": min(bounds, key=lambda bound: abs(bound - row["value"])),
-                "section": "summary",
-                "message": _message(row, results),
-            }
-            | ({"withheld": True} if row.get("withheld") else {})
+        finding = Finding(
+            rule=ACCEPTANCE.name,
+            status=judgement.status,
+            model=criterion.model,
+            sample=judgement.sample,
+            subject=subject if repeats == 1 else f"{subject} ({repeats})",
+            value=row["value"],
+            threshold=min(bounds, key=lambda bound: abs(bound - row["value"])),
+            section=ACCEPTANCE.section,
+            definition=ACCEPTANCE,
+            facts={"text": _message(row, results)},
         )
+        if row.get("withheld"):
+            finding.withheld = True
+        results.findings.append(finding)

@@ -7,7 +7,7 @@ from typing import Any
 
 from reportgen.formats import is_absent
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.untyped import OldRow, OldRows
 
 _KEYS = "model link sample against name term step g metric test row variable level grade threshold rule subject".split()
 _ABSENT = "(absent)"
@@ -22,10 +22,11 @@ class Difference:
     after: Any
 
 
-def _keyed(rows: Rows) -> dict[str, Row]:
-    keyed: dict[str, Row] = {}
+def _keyed(rows: OldRows) -> dict[str, OldRow]:
+    keyed: dict[str, OldRow] = {}
     seen: dict[str, int] = {}
     for row in rows:
+        row = row.published() if hasattr(row, "published") else row
         key = " ".join(f"{name}={row[name]}" for name in _KEYS if not is_absent(row.get(name)))
         seen[key] = seen.get(key, 0) + 1
         keyed[key + f" #{seen[key]}" * (seen[key] > 1 or not key)] = row
@@ -49,7 +50,7 @@ def differences(before: Results, after: Results, tolerance: float = 1e-9) -> Ite
         yield Difference("verdict", "", "", before.verdict, after.verdict)
     old, new = ({"findings": results.findings, **results.tables} for results in (before, after))
     for table in old | new:
-        rows_before, rows_after = _keyed(old.get(table, Rows())), _keyed(new.get(table, Rows()))
+        rows_before, rows_after = _keyed(old.get(table, OldRows())), _keyed(new.get(table, OldRows()))
         for key in rows_before | rows_after:
             a, b = rows_before.get(key), rows_after.get(key)
             if a is None or b is None:

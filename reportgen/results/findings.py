@@ -1,31 +1,47 @@
-"""A finding, as a row of results.json that still knows how its message was put together."""
+"""A finding: a rule, what it was applied to, and the facts. It becomes a sentence only when it is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reportgen.results.rows import Row
+from reportgen.formats import is_absent
+from reportgen.results.rules import Rule, Status
+from reportgen.results.shared_rules import ACCEPTANCE
+from reportgen.results.table import Key, Public, Row, Unstored, Value, optional
+
+FINDING_KEY = ("rule", "model", "sample", "subject")
 
 
-class FindingRow(dict[str, Any]):
-    """`rests_on` are the table rows whose numbers it gives away. `bare` says what it concerns, without any number."""
+class Finding(Row, table="findings"):
+    """One that was read from a file has its `message`, and none of the unstored columns."""
 
-    def __init__(self, fields: Row, statement: str, advice: str, bare: str, rests_on: Sequence[Row]) -> None:
-        super().__init__(fields)
-        self.statement = statement
-        self.advice = advice
-        self.bare = bare
-        self.rests_on = rests_on
-        self._word()
+    rule: Key[str]
+    status: Value[Status]
+    model: Key[str | None]
+    sample: Key[str | None]
+    subject: Key[str | None]
+    value: Value[float | None]
+    threshold: Public[float | None]
+    section: Value[str]
+    message: Value[str] = optional("")
 
-    def _word(self) -> None:
-        self["message"] = f"{self.statement} {self.advice}".strip()
+    definition: Unstored[Rule]
+    facts: Unstored[Mapping[str, Any]] = optional({})
+    rests_on: Unstored[Sequence[Row]] = optional(())  # the rows whose numbers it gives away
+    lacks_details: Unstored[bool] = optional(False)
+    settled_by: Unstored[str | None] = optional(None)  # the metric of the author's criterion, where that is met
 
-    def soften(self, advice: str) -> None:
-        self["status"] = "note"
-        self.advice = advice
-        self._word()
+    def defer_to(self, metric: str) -> None:
+        self.status = "note"
+        self.settled_by = metric
 
     def withhold(self) -> None:
-        self["value"] = None
-        self.statement = self.bare
-        self._word()
+        """Its sentence then says only what it concerns."""
+        self.value = None
+        self.lacks_details = True
+
+    @property
+    def shown_status(self) -> str:
+        """As a reader is told it. A criterion without a value fails, but says nothing against the model."""
+        if self.rule == ACCEPTANCE.name and is_absent(self.value) and not self.withheld:
+            return "not_assessed"
+        return self.status

@@ -1,9 +1,17 @@
 """The measures that a criterion or a quoted number can name, and where each stands in the results."""
 
 from dataclasses import dataclass
+from math import nan
+from typing import TypeVar
 
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.rows import Rows
+from reportgen.results.table import Row
+from reportgen.results.tables.models import EvaluationCounts, MetricValue, ModelDefinition
+from reportgen.results.untyped import OldRows
+from reportgen.study.options import PRIMARY
+
+R = TypeVar("R", bound=Row)
 
 
 @dataclass(frozen=True)
@@ -75,17 +83,26 @@ def by_construction(metric: str, role: str | None) -> bool:
     return metric == "calibration_slope" and role == "fitted"
 
 
-def own_link(results: Results, table: str, model: str = "primary") -> Rows:
-    """A model's rows of a table, under its first link."""
-    link = (results["models"].first(model=model) or {}).get("link")
-    return Rows(row for row in results[table] if row.get("model", "primary") == model and row.get("link", link) == link)
+def own_link(results: Results, table: type[R], model: str = PRIMARY) -> Rows[R]:
+    """A model's rows of a table, under its first link. A table without models is about the primary one."""
+    definition = results[ModelDefinition].of(model=model).first()
+    link = definition.link if definition else None
+    return results[table].where(
+        lambda row: getattr(row, "model", PRIMARY) == model and getattr(row, "link", link) == link
+    )
 
 
-def measured(results: Results, metric: str, model: str = "primary") -> Rows:
+def measured(results: Results, metric: str, model: str = PRIMARY) -> OldRows:
     rows = own_link(results, METRICS[metric].table, model)
     return rows.where(metric=metric) if METRICS[metric].table == "metrics" else rows
 
 
-def headline(results: Results) -> Row | None:
+def measure_in(results: Results, metric: str, sample: str, model: str = PRIMARY) -> MetricValue:
+    """A row of the table `metrics`, or an undefined one where there is none."""
+    found = own_link(results, MetricValue, model).of(sample=sample).first(MetricValue.metric == metric)
+    return found or MetricValue(model=model, sample=sample, link=None, metric=metric, value=nan, low=nan, high=nan)
+
+
+def headline(results: Results) -> EvaluationCounts | None:
     """The primary model's evaluation on the sample under review, where there is one such sample and it has one."""
-    return own_link(results, "evaluations").first(sample=results.headline)
+    return own_link(results, EvaluationCounts).of(sample=results.headline).first()

@@ -4,15 +4,15 @@ import re
 import shlex
 from collections.abc import Mapping
 
-from reportgen.errors import Key, RefusedError, listed, suggest
+from reportgen.errors import RefusedError, SpecKey, listed, suggest
 from reportgen.results.metrics import METRICS, measured, own_link
 from reportgen.results.results import COUNTS, Results
-from reportgen.results.rows import Rows
+from reportgen.results.untyped import OldRows
 
 QUOTE = re.compile(r"\[\[([A-Za-z][^\n]*?)\]\](?!\])")
 
 
-def _narrow(rows: Rows, picks: Mapping[str, str]) -> Rows:
+def _narrow(rows: OldRows, picks: Mapping[str, str]) -> OldRows:
     for key, value in picks.items():
         choices = {str(choice): choice for choice in rows.distinct(key)}
         if value not in choices:
@@ -54,7 +54,7 @@ def _resolve(reference: str, results: Results) -> tuple[object, str]:
     return rows[0][column], style
 
 
-def add_quotes(texts: Mapping[Key, str], results: Results, *, strict: bool) -> None:
+def add_quotes(texts: Mapping[SpecKey, str], results: Results, *, strict: bool) -> None:
     """Unless `strict`, as after a crash, a number that is missing is not the author's mistake."""
     for key, text in texts.items():
         for reference in QUOTE.findall(text):

@@ -1,6 +1,7 @@
 """What went wrong in folds or resamples, counted in one way for both."""
 
 from reportgen.results.results import Results
+from reportgen.results.shared_rules import TROUBLED_REFITS
 from reportgen.study.resampling import Refit
 
 
@@ -20,4 +21,4 @@ def record_trouble(model: str, refits: list[Refit], noun: str, section: str, res
             f"{results.formats(unseen, 'count')}"
         )
     if details:
-        results.flag("troubled_refits", model=model, subject=noun, detail="; ".join(details), section=section)
+        results.flag(TROUBLED_REFITS, model=model, subject=noun, detail="; ".join(details), section=section)

@@ -1,21 +1,26 @@
 """Tables and findings, and their form in results.json."""
 
 import json
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar, overload
 
 from reportgen.errors import RefusedError
 from reportgen.formats import Formats, is_absent
-from reportgen.results.findings import FindingRow
-from reportgen.results.rows import Row, Rows
-from reportgen.results.rules import RULES, SEVERITY, Status
+from reportgen.results.findings import Finding
+from reportgen.results.rows import Rows
+from reportgen.results.rules import SEVERITY, Rule, Status
+from reportgen.results.table import TABLES, Row, plain
+from reportgen.results.tables import data, diagnostics, models, performance, validation  # noqa: F401
+from reportgen.results.tables.conclusions import Review
+from reportgen.results.untyped import OldRow, OldRows
 
+UNTYPED = True
 FORMAT = 2
 COUNTS = frozenset({"rows", "events", "records", "missing", "with_outcome", "unseen", "on_limit", "missed", "distinct"})
-FINDING_KEY = ("rule", "model", "sample", "subject")
 _ON_PERFORMANCE = ("left_out", "discrimination", "calibration", "hosmer_lemeshow", "grades", "stability")
+
+R = TypeVar("R", bound=Row)
 
 
 def where(sample: str | None) -> str:
@@ -35,26 +40,14 @@ def which(model: str | None, link: str | None = None) -> str:
     return f"{name} with the {link} link" if link else name
 
 
-def not_assessed(row: Row) -> bool:
+def not_assessed(row: OldRow) -> bool:
     """Whether a criterion's row or finding fails only because its value could not be computed."""
     return is_absent(row["value"]) and not row.get("withheld")
 
 
-def shown_status(finding: Row) -> str:
+def shown_status(finding: OldRow) -> str:
     """A finding's status as a reader is told it."""
     return "not_assessed" if finding["rule"] == "acceptance" and not_assessed(finding) else str(finding["status"])
-
-
-def _plain(key: str, value: Any) -> Any:
-    """Python's own types. An undefined number is NaN here and null in the file."""
-    value = value.item() if hasattr(value, "item") else value
-    if isinstance(value, float):
-        return math.nan if not math.isfinite(value) else int(value) if key in COUNTS and value.is_integer() else value
-    return value
-
-
-def _with_nulls(row: Row) -> Row:
-    return {key: None if is_absent(value) else value for key, value in row.items()}
 
 
 @dataclass
@@ -62,28 +55,74 @@ class Results:
     thresholds: Mapping[str, float] = field(default_factory=dict)
     formats: Formats = field(default_factory=Formats)
     verdict: str = "no_criteria"
-    headline: str | None = None  # the sample under review; None where there are several
     provenance: dict[str, Any] = field(default_factory=dict)
-    findings: Rows = field(default_factory=Rows)
-    tables: dict[str, Rows] = field(default_factory=dict)
+    findings: Rows[Finding] = field(default_factory=Rows)
+    tables: dict[str, Rows[Any]] = field(default_factory=dict)
 
-    def __getitem__(self, table: str) -> Rows:
-        return self.tables.get(table, Rows())
+    if UNTYPED:
 
-    def add(self, table: str, /, **row: Any) -> Row:
-        self.tables.setdefault(table, Rows()).append({key: _plain(key, value) for key, value in row.items()})
-        return self.tables[table][-1]
+        @overload
+        def __getitem__(self, table: type[R]) -> Rows[R]: ...
+        @overload
+        def __getitem__(self, table: str) -> Any: ...
+        def __getitem__(self, table: Any) -> Any:
+            return self.tables.get(table if isinstance(table, str) else table.table, Rows())
 
-    def extend(self, table: str, rows: Iterable[Row], /, **shared: Any) -> None:
-        for row in rows:
-            self.add(table, **shared, **row)
+        @overload
+        def add(self, row: R, /) -> R: ...
+        @overload
+        def add(self, row: str, /, **values: Any) -> Any: ...
+        def add(self, row: Any, /, **values: Any) -> Any:
+            if isinstance(row, str):
+                name = row
+                row = TABLES.get(name, Row).from_stored({})
+                for key, value in values.items():
+                    value = plain(value)
+                    row[key] = (
+                        int(value) if key in COUNTS and isinstance(value, float) and value.is_integer() else value
+                    )
+                self.tables.setdefault(name, Rows()).append(row)
+            else:
+                self._append(row)
+            return row
+
+        def extend(self, table: Any, rows: Iterable[OldRow] = (), /, **shared: Any) -> None:
+            for row in rows if isinstance(table, str) else table:
+                self.add(table, **shared, **row) if isinstance(table, str) else self.add(row)  # type: ignore[type-var]
+
+    else:
+
+        def __getitem__(self, table: type[R]) -> Rows[R]:
+            return self.tables.get(table.table, Rows())
+
+        def add(self, row: R) -> R:
+            self._append(row)
+            return row
+
+        def extend(self, rows: Iterable[Row]) -> None:
+            for row in rows:
+                self._append(row)
+
+    def _append(self, row: Row) -> None:
+        self.tables.setdefault(row.table, Rows()).append(row)
+
+    def absorb(self, other: "Results") -> None:
+        for name, rows in other.tables.items():
+            self.tables.setdefault(name, Rows()).extend(rows)
+        self.findings.extend(other.findings)
+
+    @property
+    def headline(self) -> str | None:
+        """The sample under review. None where there are several, and in format 1."""
+        names = self[Review].where(Review.under_review).column(Review.sample)
+        return names[0] if len(names) == 1 else None
 
     def judges(self, sample: str) -> bool:
         """Whether the model's performance in a sample counts for or against it."""
-        return bool(self["review"].where(sample=sample, judged=True))
+        return bool(self[Review].of(sample=sample).where(Review.judged))
 
     @property
-    def unusable_fit(self) -> Row | None:
+    def unusable_fit(self) -> OldRow | None:
         """The primary model's fit, where it is separated or failed."""
         fit = self["fit"].first(model="primary")
         return fit if fit and fit["status"] in ("separated", "failed") else None
@@ -96,45 +135,68 @@ class Results:
             return "not_assessed"
         return self.verdict
 
-    def threshold(self, rule: str) -> float:
-        return self.thresholds.get(rule, RULES[rule].threshold or 0)
+    def threshold(self, rule: Rule) -> float:
+        if UNTYPED and isinstance(rule, str):
+            from reportgen.sections.order import RULES
 
-    def breaches(self, rule: str, value: float) -> bool:
+            rule = RULES[rule]
+        return self.thresholds.get(rule.name, rule.threshold or 0)
+
+    def breaches(self, rule: Rule, value: float) -> bool:
         threshold = self.threshold(rule)
-        tests = {"below": value < threshold, "above": value > threshold, "away from 1": abs(value - 1) > threshold}
-        return bool(tests[str(RULES[rule].breach)])
+        if UNTYPED and isinstance(rule, str):
+            from reportgen.sections.order import RULES
 
-    def check(self, rule: str, value: float, /, **facts: Any) -> None:
-        """Hold a value against a rule's threshold. `facts` fill the message, and may lower a breach's `status`."""
-        if not is_absent(value := _plain("", value)):
-            self.flag(rule, **{**facts, "value": value} | ({} if self.breaches(rule, value) else {"status": "pass"}))
+            rule = RULES[rule]
+        if rule.breach == "below":
+            return bool(value < threshold)
+        if rule.breach == "above":
+            return bool(value > threshold)
+        return bool(abs(value - 1) > threshold)
 
-    def flag(self, name: str, /, **facts: Any) -> None:
-        """`facts` fill the message. `rests_on` names the table rows whose numbers it repeats."""
-        rule, facts = RULES[name], {key: _plain(key, value) for key, value in facts.items()}
-        status: Status = facts.get("status") or rule.status
-        model = facts.get("model")
-        words = {
-            "where": where(facts.get("sample")),
-            "which": which(model),
-            "of_challenger": "" if model in (None, "primary") else f" of {which(model)}",
-            **facts,
-        }
-        fields = {
-            "rule": name,
-            "status": status,
-            "model": model,
-            "sample": facts.get("sample"),
-            "subject": facts.get("identity", facts.get("subject")),
-            "value": facts.get("value"),
-            "threshold": self.threshold(name) if rule.breach else None,
-            "section": facts.get("section", rule.section),
-        }
-        statement = self.formats.vformat(rule.message, (), words)
-        advice = "" if status == "pass" else facts.get("advice", rule.advice)
-        concern = self.formats.vformat(rule.concerns, (), words)
-        bare = " ".join(f"This concerns {concern} {words['where']}".split()) + "; the details are withheld."
-        self.findings.append(FindingRow(fields, statement, advice, bare, facts.get("rests_on", ())))
+    def check(self, rule: Rule, value: float, /, *, status: Status | None = None, **about: Any) -> None:
+        """Hold a value against a rule's threshold. `status` lowers that of a breach, and the rest is as for `flag`."""
+        if is_absent(plain(value)):
+            return
+        self.flag(rule, value=value, status=status if self.breaches(rule, value) else "pass", **about)
+
+    def flag(
+        self,
+        rule: Rule,
+        /,
+        *,
+        model: str | None = None,
+        sample: str | None = None,
+        subject: str | None = None,
+        value: float | None = None,
+        status: Status | None = None,
+        section: str | None = None,
+        rests_on: Sequence[Row] = (),
+        **facts: Any,
+    ) -> None:
+        """`facts` are for the rule's sentences. `rests_on` names the table rows whose numbers those repeat."""
+        self._raise(
+            Finding(
+                rule=rule.name,
+                status=status or rule.status,
+                model=model,
+                sample=sample,
+                subject=subject,
+                value=value,
+                threshold=self.threshold(rule) if rule.breach else None,
+                section=section or rule.section,
+                definition=rule,
+                facts={name: plain(fact) for name, fact in {"value": value, **facts}.items()},
+                rests_on=rests_on,
+            )
+        )
+
+    def _raise(self, finding: Finding) -> None:
+        self.findings.append(finding)
+
+    def raised(self, *rules: Rule) -> Rows[Finding]:
+        """The findings of these rules, passes included."""
+        return self.findings.where(Finding.rule.among([rule.name for rule in rules]))
 
     def rank_findings(self) -> None:
         """Worst first. Within a status the criteria lead, and then the primary model in the samples under review.
@@ -143,7 +205,7 @@ class Results:
         """
         reviewed = [None, *self["review"].where(under_review=True).column("sample")]
 
-        def rank(finding: Row) -> tuple[int, bool, bool, bool, bool, bool]:
+        def rank(finding: OldRow) -> tuple[int, bool, bool, bool, bool, bool]:
             built_in = finding["rule"] != "acceptance"
             challenger = finding["model"] not in (None, "primary")
             elsewhere = finding["sample"] not in reviewed
@@ -158,8 +220,8 @@ class Results:
 
         dump = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
-        def lines(rows: Rows) -> str:
-            return "[\n" + ",\n".join(dump(_with_nulls(row)) for row in rows) + "\n]"
+        def lines(rows: OldRows) -> str:
+            return "[\n" + ",\n".join(dump(row.stored()) for row in rows) + "\n]"
 
         tables = ",\n".join(f"{dump(name)}: {lines(rows)}" for name, rows in self.tables.items())
         about = {"format": FORMAT, "verdict": self.verdict, "headline": self.headline, "provenance": self.provenance}
@@ -174,11 +236,12 @@ class Results:
                 raise RefusedError(
                     f"{name} has format {stored['format']}, from a later reportgen. Upgrade reportgen to read it."
                 )
-            tables = {table: Rows(map(dict, rows)) for table, rows in stored["tables"].items()}
-            findings = Rows(map(dict, stored["findings"]))
+            tables = {
+                table: Rows(map(TABLES.get(table, Row).from_stored, rows)) for table, rows in stored["tables"].items()
+            }
+            findings = Rows(map(Finding.from_stored, stored["findings"]))
             return cls(
                 verdict=stored["verdict"],
-                headline=stored.get("headline"),  # format 1 names none
                 provenance=dict(stored["provenance"]),
                 findings=findings,
                 tables=tables,

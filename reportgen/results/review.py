@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from reportgen.formats import is_absent
 from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows
-from reportgen.results.rules import RULES
+from reportgen.results.shared_rules import FEW_EVENTS
+from reportgen.results.untyped import OldRows
 from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED
 
 TOO_FEW_EVENTS = 20  # under this, a sample cannot earn a pass
@@ -14,7 +14,7 @@ _INDEPENDENT_FIRST = ("new", "out_of_fold", "fitted")
 _DESCRIBING_SECTIONS = ("data", "models", "stability")
 
 
-def _judged_by_default(evaluations: Rows, reference: str | None) -> list[str]:
+def _judged_by_default(evaluations: OldRows, reference: str | None) -> list[str]:
     """The most independent samples first. The fitted rows are judged only where there are no others."""
     ranked = sorted(evaluations, key=lambda row: _INDEPENDENT_FIRST.index(row["role"]))
     unseen = [row["sample"] for row in ranked if row["role"] != "fitted" and row["sample"] != reference]
@@ -46,7 +46,6 @@ def settle(
     counted = {MAIN if name == OPTIMISM_CORRECTED else name for name in criteria}
     judged = _judged_by_default(evaluations, reference)
     under_review = _under_review(stated, named_by_criteria, judged)
-    results.headline = under_review[0] if len(under_review) == 1 else None
     others = [*evaluations.column("sample"), *results["samples"].column("sample")]
     for name in dict.fromkeys([*under_review, *judged, *others]):
         results.add(
@@ -74,14 +73,14 @@ def _count_events(sample: str, distinct: tuple[float, float] | None, results: Re
     if rarer < min(by_row):
         row["distinct"] = round(rarer)
         counted += ", if a cluster whose rows share one outcome counts once"
-    results.check("few_events", rarer, sample=sample, counted=counted, rests_on=[counts, row])
+    results.check(FEW_EVENTS, rarer, sample=sample, counted=counted, rests_on=[counts, row])
 
 
 def only_describe_the_reference(results: Results) -> None:
     """Take out what the built-in rules say against the model in a sample that is there only for comparison."""
     described = results["review"].where(reference=True, judged=False).column("sample")
-    results.findings = Rows(
+    results.findings = OldRows(
         finding
         for finding in results.findings
-        if finding["sample"] not in described or RULES[finding["rule"]].section in _DESCRIBING_SECTIONS
+        if finding["sample"] not in described or finding.definition.section in _DESCRIBING_SECTIONS
     )

@@ -1,50 +1,85 @@
-"""The rows of a results table."""
+"""The rows of one table, and the ways in which they are picked, grouped and ordered."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
 from reportgen.formats import is_absent
 
-Row = dict[str, Any]
+UNTYPED = True
+
+R = TypeVar("R")
+T = TypeVar("T")
+H = TypeVar("H", bound=Hashable)
+_ANY: Any = object()
 
 
-class Rows(list[Row]):
-    def where(self, **values: Any) -> "Rows":
-        return Rows(row for row in self if all(row.get(key) == value for key, value in values.items()))
+class Rows(list[R]):
+    """Where a method takes a function of a row, a column such as `Grade.too_low` serves, as does `Grade.rows == 0`."""
 
-    def having(self, key: str) -> "Rows":
-        return Rows(row for row in self if not is_absent(row.get(key)))
+    def where(self, *conditions: Callable[[R], object]) -> "Rows[R]":
+        return Rows(row for row in self if all(condition(row) for condition in conditions))
 
-    def first(self, **values: Any) -> Row | None:
-        return next(iter(self.where(**values)), None)
+    def without(self, condition: Callable[[R], object]) -> "Rows[R]":
+        return Rows(row for row in self if not condition(row))
 
-    def column(self, key: str) -> list[Any]:
-        return [row.get(key) for row in self]
+    def of(self, *, model: str | None = _ANY, sample: str | None = _ANY) -> "Rows[R]":
+        """Short for the two conditions that most tables share."""
+        rows = self
+        if model is not _ANY:
+            rows = Rows(row for row in rows if row.model == model)  # type: ignore[attr-defined]
+        if sample is not _ANY:
+            rows = Rows(row for row in rows if row.sample == sample)  # type: ignore[attr-defined]
+        return rows
 
-    def distinct(self, key: str) -> list[Any]:
-        return list(dict.fromkeys(self.column(key)))
+    def having(self, column: Callable[[R], object]) -> "Rows[R]":
+        """The rows whose value is neither undefined nor withheld."""
+        return Rows(row for row in self if not is_absent(column(row)))
 
-    def by(self, key: str) -> dict[Any, "Rows"]:
-        groups: dict[Any, Rows] = {}
+    def first(self, *conditions: Callable[[R], object]) -> R | None:
+        return next(iter(self.where(*conditions)), None)
+
+    def column(self, column: Callable[[R], T]) -> list[T]:
+        return [column(row) for row in self]
+
+    def distinct(self, column: Callable[[R], H]) -> list[H]:
+        return list(dict.fromkeys(self.column(column)))
+
+    def by(self, column: Callable[[R], H]) -> dict[H, "Rows[R]"]:
+        groups: dict[H, Rows[R]] = {}
         for row in self:
-            groups.setdefault(row.get(key), Rows()).append(row)
+            groups.setdefault(column(row), Rows()).append(row)
         return groups
 
-    def capped(self, key: str, most: int) -> tuple["Rows", "Rows"]:
-        """The first few rows of each value of `key`, and the others."""
-        seen: Counter[Any] = Counter()
-        parts = Rows(), Rows()
+    def capped(self, column: Callable[[R], Hashable], most: int) -> tuple["Rows[R]", "Rows[R]"]:
+        """The first few rows of each value of a column, and the rest."""
+        seen: Counter[Hashable] = Counter()
+        first_few: Rows[R] = Rows()
+        rest: Rows[R] = Rows()
         for row in self:
-            seen[row[key]] += 1
-            parts[seen[row[key]] > most].append(row)
-        return parts
+            seen[column(row)] += 1
+            if seen[column(row)] <= most:
+                first_few.append(row)
+            else:
+                rest.append(row)
+        return first_few, rest
 
-    def ordered(self, key: str, descending: bool = False) -> "Rows":
+    def ordered(self, column: Callable[[R], Any], *, descending: bool = False) -> "Rows[R]":
         """Rows without a value come last."""
-        known = sorted(self.having(key), key=lambda row: row[key], reverse=descending)
-        return Rows([*known, *(row for row in self if is_absent(row.get(key)))])
+        known = sorted(self.having(column), key=column, reverse=descending)
+        return Rows([*known, *(row for row in self if is_absent(column(row)))])
 
+    if UNTYPED:
 
-def from_columns(**columns: Iterable[Any]) -> list[Row]:
-    return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
+        def __getattribute__(self, name: str) -> Any:
+            method = super().__getattribute__(name)
+            if name not in ("where", "first", "having", "column", "distinct", "by", "capped", "ordered"):
+                return method
+
+            def by_name(*arguments: Any, **values: Any) -> Any:
+                given = [(lambda row, key=a: row.get(key)) if isinstance(a, str) else a for a in arguments]
+                if name in ("where", "first") and values:
+                    return method(*given, lambda row: all(row.get(key) == value for key, value in values.items()))
+                return method(*given, **values)
+
+            return by_name

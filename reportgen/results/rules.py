@@ -1,10 +1,10 @@
-"""The built-in rules, as rules.toml states them."""
+"""A built-in rule: what it holds a value against, and how grave a breach is.
 
-import re
-import tomllib
+Its words are blocks of its section's template, which `document/findings.py` lists.
+"""
+
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 Status = Literal["pass", "note", "warn", "fail"]
@@ -13,24 +13,17 @@ SEVERITY: tuple[Status, ...] = ("fail", "warn", "note", "pass")
 
 @dataclass(frozen=True)
 class Rule:
-    title: str
+    """A rule without `breach` only flags. A spec's `thresholds` can change the threshold of the others.
+
+    Where the author's criterion on one of the metrics in `criteria` is met, a finding is only a note.
+    """
+
+    name: str
+    _: KW_ONLY
     section: str
-    status: Status
-    message: str
+    status: Status = "warn"
     breach: Literal["below", "above", "away from 1"] | None = None
     threshold: float | None = None
-    style: str = "short"
-    source: str = ""
-    advice: str = ""
-    also: str = ""
-    concerns: str = "{which}"
+    threshold_style: str = "short"
+    value_style: str = "s2"
     criteria: Sequence[str] = ()
-
-    @property
-    def value_style(self) -> str:
-        stated = re.search(r"\{(?:value|estimate):(\w+)", self.message)
-        return stated[1] if stated else "s2"
-
-
-_TABLE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-RULES = {name: Rule(**fields) for name, fields in _TABLE.items()}

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from reportgen.errors import RefusedError, at, suggest
 from reportgen.formats import is_absent
 from reportgen.results.criteria import Criterion
-from reportgen.results.findings import FindingRow
 from reportgen.results.metrics import METRICS, by_construction, measured, own_link
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
-from reportgen.results.rules import RULES, SEVERITY, Status
+from reportgen.results.rules import SEVERITY, Status
 from reportgen.results.unassessed import why_unassessed
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED
 
 
@@ -27,7 +26,7 @@ class Judgement:
     number: int
     criterion: Criterion
     sample: str
-    source: Row
+    source: OldRow
     status: Status
     reason: str | None = None
     too_few: bool = False
@@ -70,7 +69,7 @@ def _samples(criterion: Criterion, results: Results) -> list[str]:
     raise RefusedError(f"The criterion on {criterion.metric} could never be judged: {reason}. Add one under samples.")
 
 
-def _sources(criterion: Criterion, results: Results, sample: str) -> Rows:
+def _sources(criterion: Criterion, results: Results, sample: str) -> OldRows:
     """The rows to judge, or one without a value."""
     key = METRICS[criterion.metric].picked_by
     rows = measured(results, criterion.metric, criterion.model)
@@ -78,11 +77,11 @@ def _sources(criterion: Criterion, results: Results, sample: str) -> Rows:
         raise RefusedError(f"No PSI is computed for '{sample}': it is the reference, or no sample of its own.")
     pick = key and getattr(criterion, key)
     if not key or pick is None:
-        return rows.where(sample=sample, **({"declared": True} if key == "g" else {})) or Rows([{}])
+        return rows.where(sample=sample, **({"declared": True} if key == "g" else {})) or OldRows([{}])
     choices = rows.distinct(key) + (results["scale"].column("grade") if key == "grade" else [])
     if choices and pick not in choices:
         raise RefusedError(f"There is no {key} '{pick}'. {suggest(str(pick), map(str, choices))}")
-    return rows.where(sample=sample, **{key: pick}) or Rows([{key: pick}])
+    return rows.where(sample=sample, **{key: pick}) or OldRows([{key: pick}])
 
 
 def _has_too_few(sample: str, results: Results) -> bool:
@@ -112,9 +111,9 @@ def _judgements(number: int, criterion: Criterion, results: Results) -> Iterator
                 yield Judgement(number, criterion, sample, source, criterion.status(value))
 
 
-def _answers(judgement: Judgement, finding: Row) -> bool:
+def _answers(judgement: Judgement, finding: OldRow) -> bool:
     """Whether the author's criterion settles the question that a built-in rule asks."""
-    criterion, rule = judgement.criterion, RULES[finding["rule"]]
+    criterion, rule = judgement.criterion, finding["definition"]
     same_thing = (
         criterion.metric in rule.criteria
         and judgement.sample == finding["sample"]
@@ -128,20 +127,18 @@ def _answers(judgement: Judgement, finding: Row) -> bool:
     return any(bound is not None for bound in bounds)
 
 
-def _met(answers: Sequence[Judgement], quoted: str) -> str:
-    """`quoted` is the measure that the finding gives."""
+def _settling(answers: Sequence[Judgement], quoted: str) -> str:
+    """The metric to name. `quoted` is the one that the finding gives."""
     metrics = [each.criterion.metric for each in answers]
-    if quoted in metrics:
-        return "That meets the author's criterion."
-    return f"The author's criterion on {METRICS[metrics[0]].title} is met."
+    return quoted if quoted in metrics else metrics[0]
 
 
 def _defer_to_the_author(judgements: Sequence[Judgement], results: Results) -> None:
     for finding in results.findings:
-        if isinstance(finding, FindingRow) and finding["status"] != "pass":
+        if finding["status"] != "pass":
             answers = [each for each in judgements if _answers(each, finding)]
             if answers and all(each.too_few or each.status == "pass" for each in answers):
-                finding.soften(_met(answers, RULES[finding["rule"]].criteria[0]))
+                finding.defer_to(_settling(answers, finding.definition.criteria[0]))
 
 
 def judge(criteria: Sequence[Criterion], results: Results) -> list[Judgement]:

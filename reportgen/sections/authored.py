@@ -12,7 +12,7 @@ def _prose(name: str, part: PartName) -> Section:
         if text := getattr(view.document, name):
             yield view.prose(text)
 
-    return Section(name, name.title(), part, present)
+    return Section(name=name, part=part, present=present)
 
 
 def _findings(view: View) -> Iterator[Block]:
@@ -38,7 +38,7 @@ def _signatures(view: View) -> Iterator[Block]:
 OPENING = tuple(_prose(name, "Introduction") for name in ("purpose", "scope", "assumptions"))
 CLOSING = (
     _prose("limitations", "Sign-off"),
-    Section("own_findings", "The author's findings", "Sign-off", _findings),
+    Section(name="own_findings", part="Sign-off", present=_findings),
     _prose("opinion", "Sign-off"),
-    Section("sign_off", "Signatures", "Sign-off", _signatures),
+    Section(name="sign_off", part="Sign-off", present=_signatures),
 )

@@ -79,3 +79,5 @@ PROFILES: dict[str, set[str]] = {
     "clinical": _STANDARD | {"bootstrap", "decision_curve", "sample_size", "recalibration", "checklist"},
     "custom": set(),
 }
+
+RULES = {rule.name: rule for section in SECTIONS for rule in section.rules}

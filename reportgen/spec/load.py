@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from reportgen import limits
 from reportgen.data.sources.urls import is_url
-from reportgen.errors import FaultError, Key, RefusedError
+from reportgen.errors import FaultError, RefusedError, SpecKey
 from reportgen.spec import messages, tree
 from reportgen.spec.model import Spec, problems
 from reportgen.spec.secrets import Secrets
@@ -57,16 +57,16 @@ class LoadedSpec:
             raise type(fault)(self.secrets.scrub(str(fault))) from None
 
 
-def _located(written: Tree, key: Key, message: str) -> str:
+def _located(written: Tree, key: SpecKey, message: str) -> str:
     return f"{written.place(key)}: {dotted(key)}: {message}" if key else message
 
 
-def is_path(key: Key) -> bool:
+def is_path(key: SpecKey) -> bool:
     general = (key[0], "*", *key[2:]) if key and key[0] in ("samples", "challengers") else key
     return dotted(general) in _PATHS
 
 
-def _with_paths(values: Any, change: Any, key: Key = ()) -> Any:
+def _with_paths(values: Any, change: Any, key: SpecKey = ()) -> Any:
     if isinstance(values, dict):
         return {name: _with_paths(value, change, (*key, name)) for name, value in values.items()}
     return change(values, key) if isinstance(values, str) and is_path(key) and not is_url(values) else values
@@ -111,7 +111,7 @@ class _Loader:
     def __init__(self, secrets: Secrets) -> None:
         self.secrets = secrets
         self.files: list[Path] = []
-        self.bases: dict[Key, Path] = {}  # for each path in the spec, the folder that it was written in
+        self.bases: dict[SpecKey, Path] = {}  # for each path in the spec, the folder that it was written in
 
     def note_paths(self, values: Any, folder: Path) -> None:
         _with_paths(values, lambda _, key: self.bases.__setitem__(key, folder))
@@ -174,7 +174,7 @@ def load(source: str | Path | Mapping[str, Any], settings: Sequence[str] = (), *
     values, recorded = loader.secrets.resolve_all(written.values, (), refusals)
     found = [(refusal.key, str(refusal)) for refusal in refusals]
 
-    def based(text: str, key: Key) -> Path:
+    def based(text: str, key: SpecKey) -> Path:
         return Path(os.path.normpath(loader.bases.get(key, Path()))) / Path(text).expanduser()
 
     values = _with_paths(values, lambda text, key: str(based(text, key)))

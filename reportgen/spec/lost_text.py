@@ -6,7 +6,7 @@ from typing import Any
 
 from ruamel.yaml.tokens import AliasToken, AnchorToken, TagToken
 
-from reportgen.errors import Key
+from reportgen.errors import SpecKey
 
 TAG = 'YAML reads a leading ! as a tag, and drops it. Put the whole value in quotes, as in "!(age > 50)".'
 ANCHOR = "YAML reads a leading & as an anchor, and drops the word. Put the whole value in quotes."
@@ -46,13 +46,13 @@ def _is_cut_inside_quotes(text: str, comment: str) -> bool:
     return opened is not None and text.count(opened[1]) % 2 == 1 and opened[1] in comment
 
 
-def _is_cut_at_a_number(key: Key, comment: str) -> bool:
+def _is_cut_at_a_number(key: SpecKey, comment: str) -> bool:
     """As in `title: Model #3`. Only the author's own words are judged so, because R has comments too."""
     is_wording = key[:1] in (("title",), ("document",)) or key[:2] in (("data", "labels"), ("data", "level_labels"))
     return is_wording and _NUMBER_SIGN.match(comment) is not None
 
 
-def problems(node: Any, key: Key, idle: set[str]) -> Iterator[str]:
+def problems(node: Any, key: SpecKey, idle: set[str]) -> Iterator[str]:
     """What an unquoted value has lost. An ordinary comment, and an anchor on a value, lose nothing."""
     if node.style:
         return

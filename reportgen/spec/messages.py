@@ -5,7 +5,7 @@ from typing import Any, cast, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from reportgen.errors import Key, suggest
+from reportgen.errors import SpecKey, suggest
 from reportgen.spec.model import Spec
 from reportgen.spec.secrets import is_sensitive
 
@@ -21,7 +21,7 @@ def _model_in(annotation: Any) -> type[BaseModel] | None:
     return next(filter(None, map(_model_in, get_args(annotation))), None)
 
 
-def _keys_at(key: Key) -> list[str]:
+def _keys_at(key: SpecKey) -> list[str]:
     """The keys that the mapping at `key` may have."""
     model: type[BaseModel] = Spec
     for part in key:
@@ -30,7 +30,7 @@ def _keys_at(key: Key) -> list[str]:
     return [field.alias or name for name, field in model.model_fields.items()]
 
 
-def _written(location: Key, values: Any) -> Key:
+def _written(location: SpecKey, values: Any) -> SpecKey:
     """The part of an error's location that is in the spec; the rest names branches of a union."""
     for depth, part in enumerate(location):
         if not ((isinstance(values, dict) and part in values) or (isinstance(values, list) and isinstance(part, int))):
@@ -39,8 +39,8 @@ def _written(location: Key, values: Any) -> Key:
     return location
 
 
-def explain(error: ValidationError, values: Any) -> Iterator[tuple[Key, str]]:
-    by_key: dict[Key, list[str]] = {}
+def explain(error: ValidationError, values: Any) -> Iterator[tuple[SpecKey, str]]:
+    by_key: dict[SpecKey, list[str]] = {}
     for problem in error.errors(include_url=False):
         kind, location, given = problem["type"], problem["loc"], problem["input"]
         key = _written(location, values)

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, create_model
 
 from reportgen.document.options import DocumentOptions
-from reportgen.errors import Key, suggest
+from reportgen.errors import SpecKey, suggest
 from reportgen.options import Options
 from reportgen.results.criteria import Criterion
 from reportgen.results.metrics import METRICS
-from reportgen.results.rules import RULES
-from reportgen.sections.order import PROFILES, SECTIONS
+from reportgen.sections.order import PROFILES, RULES, SECTIONS
 from reportgen.spec import periods
 from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED, PRIMARY, StudyOptions
 
@@ -22,15 +21,15 @@ def _switch(value: Any) -> Any:
     return {} if value is True or value is None else None if value is False else value
 
 
-def _field(options: Any, title: str) -> Any:
-    return Annotated[options | None, BeforeValidator(_switch, options | bool)], Field(None, description=f"{title}.")
+def _field(options: Any) -> Any:
+    return Annotated[options | None, BeforeValidator(_switch, options | bool)], None
 
 
 if TYPE_CHECKING:
     Diagnostics = Options
 else:
     Diagnostics = create_model(
-        "Diagnostics", __base__=Options, **{s.name: _field(s.options, s.title) for s in SECTIONS if s.options}
+        "Diagnostics", __base__=Options, **{s.name: _field(s.options) for s in SECTIONS if s.options}
     )
 
 
@@ -104,7 +103,7 @@ def _criterion_problems(spec: Spec, criterion: Criterion, sections: dict[str, An
         yield f"A score only ranks, so it has no {criterion.metric}."
 
 
-def problems(spec: Spec) -> Iterator[tuple[Key, str]]:
+def problems(spec: Spec) -> Iterator[tuple[SpecKey, str]]:
     """Names that refer to nothing."""
     sections: dict[str, Any] = spec.sections()
     for number, criterion in enumerate(spec.acceptance):
@@ -112,7 +111,7 @@ def problems(spec: Spec) -> Iterator[tuple[Key, str]]:
     folds, stability = sections.get("cross_validation"), sections.get("stability")
     references = [MAIN, *spec.samples, *["baseline"] * isinstance(spec.model.coefficients, str)]
     body = [name for name in sections if name not in ("spec", "provenance")]
-    named: list[tuple[Key, Any, str, Any]] = [
+    named: list[tuple[SpecKey, Any, str, Any]] = [
         *(
             (("thresholds", name), name, "rule with a threshold", [k for k, rule in RULES.items() if rule.breach])
             for name in spec.thresholds

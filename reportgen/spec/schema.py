@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from reportgen.document import words
 from reportgen.options import Options
 from reportgen.spec.model import Diagnostics, Spec
 
@@ -35,5 +36,7 @@ def json_schema() -> dict[str, Any]:
     schema = Spec.model_json_schema(schema_generator=_Described)
     data = schema["properties"]["data"]
     data["anyOf"] = [{"$ref": data.pop("$ref")}, {"type": "string"}]
+    for name, switch in schema["$defs"][Diagnostics.__name__]["properties"].items():
+        switch["description"] = words.render(name, "title") + "."
     del schema["required"]  # a spec may take its model from the one that it extends
     return {"$schema": _Described.schema_dialect, **schema, "title": "reportgen spec"}

@@ -8,20 +8,20 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from reportgen.data.sources.urls import is_url, public_url, without_folders
-from reportgen.errors import Key, RefusedError
+from reportgen.errors import RefusedError, SpecKey
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile(r"(?i)passw|secret|token|credential|(^|_)(pass|pwd|key|apikey|auth|dsn|sas|pat)($|_)")
 HIDDEN = "(not recorded)"
 
 
-def _source_key(key: Key) -> str | int | None:
+def _source_key(key: SpecKey) -> str | int | None:
     """The key within `data` or a sample that a value stands under."""
     depth = {"data": 1, "samples": 2}.get(str(key[0])) if key else None
     return key[depth] if depth and len(key) > depth else None
 
 
-def is_sensitive(key: Key) -> bool:
+def is_sensitive(key: SpecKey) -> bool:
     return _source_key(key) in ("connection", "storage_options", "path", "parameters")
 
 
@@ -72,7 +72,7 @@ class Secrets:
     variables: dict[str, str] | None
     known: set[str] = field(default_factory=set)
 
-    def resolve(self, text: str, key: Key) -> tuple[str, str]:
+    def resolve(self, text: str, key: SpecKey) -> tuple[str, str]:
         """The value to use, and the value to record."""
         place, used = _source_key(key), dict[str, str]()
 
@@ -112,7 +112,7 @@ class Secrets:
             text = text.replace(form, "***")
         return re.sub(r"(?<=://)[^/\s]*@", "***@", text)
 
-    def resolve_all(self, values: Any, key: Key, problems: list[RefusedError]) -> tuple[Any, Any]:
+    def resolve_all(self, values: Any, key: SpecKey, problems: list[RefusedError]) -> tuple[Any, Any]:
         if isinstance(values, dict):
             pairs = {name: self.resolve_all(value, (*key, name), problems) for name, value in values.items()}
             return {name: pair[0] for name, pair in pairs.items()}, {name: pair[1] for name, pair in pairs.items()}

@@ -13,7 +13,7 @@ from ruamel.yaml.nodes import MappingNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from reportgen import limits
-from reportgen.errors import Key, RefusedError
+from reportgen.errors import RefusedError, SpecKey
 from reportgen.spec import lost_text
 
 # A number under these keys is a name: version 2.10 is not 2.1.
@@ -24,14 +24,14 @@ _TAGS = "tag:yaml.org,2002:"
 @dataclass
 class Tree:
     values: Any
-    places: dict[Key, str] = field(default_factory=dict)
+    places: dict[SpecKey, str] = field(default_factory=dict)
 
-    def place(self, key: Key) -> str:
+    def place(self, key: SpecKey) -> str:
         """Where a key was written, or else the nearest key above it."""
         return next((self.places[key[:n]] for n in range(len(key), -1, -1) if key[:n] in self.places), "spec")
 
 
-def dotted(key: Key) -> str:
+def dotted(key: SpecKey) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).lstrip(".")
 
 
@@ -41,13 +41,13 @@ class _Builder:
         self.name = name
         self.idle_anchors = idle_anchors
         self.count = 0
-        self.places: dict[Key, str] = {(): name}
+        self.places: dict[SpecKey, str] = {(): name}
         self.problems: list[str] = []
 
     def at(self, node: Any) -> str:
         return f"{self.name}, line {node.start_mark.line + 1}"
 
-    def value(self, node: Any, key: Key, depth: int = 0) -> Any:
+    def value(self, node: Any, key: SpecKey, depth: int = 0) -> Any:
         self.count += 1
         if self.count > limits.SPEC_VALUES or depth > limits.SPEC_DEPTH:
             raise RefusedError(
@@ -68,7 +68,7 @@ class _Builder:
         # JSON writes a rare character as two escapes, which the parser leaves apart.
         return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
-    def mapping(self, node: Any, key: Key, depth: int) -> dict[str, Any]:
+    def mapping(self, node: Any, key: SpecKey, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
         for name, item in node.value:
@@ -162,7 +162,7 @@ def dump(values: Any) -> str:
     return text.getvalue()
 
 
-def leaves(values: Any, key: Key = ()) -> Iterator[tuple[str, Any]]:
+def leaves(values: Any, key: SpecKey = ()) -> Iterator[tuple[str, Any]]:
     """Each value under its dotted key. A list of plain values is one value."""
     if isinstance(values, dict) or (isinstance(values, list) and any(isinstance(item, dict) for item in values)):
         for name, value in values.items() if isinstance(values, dict) else enumerate(values):

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.errors import Key, RefusedError
+from reportgen.errors import RefusedError, SpecKey
 from reportgen.frame import Frame
 
 Reason = Literal["source", "empty", "filter", "condition", "sample", "no_weight", "defaulted", "missing", "unseen"]
@@ -95,7 +95,7 @@ class Sample:
         step = replace(self.counted(self.weights, "source", subject).flow[-1], records=self.records())
         return replace(self, name=name, flow=(step,))
 
-    def require_rows(self, key: Key) -> "Sample":
+    def require_rows(self, key: SpecKey) -> "Sample":
         if self.frame.size == 0:
             steps = "".join(
                 f" {REASONS[step.reason].format(step.subject)}: {step.records:,}." for step in self.flow[1:]

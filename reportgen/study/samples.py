@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.data.reading import Note
-from reportgen.errors import Key, RefusedError, at
+from reportgen.errors import RefusedError, SpecKey, at
 from reportgen.formula.evaluate import condition, evaluate
 from reportgen.formula.gaps import Gaps, merged
 from reportgen.formula.scope import Scope, State
@@ -97,7 +97,7 @@ class Samples:
         """The learnt values that decide which rows a model can be fitted on."""
         return self._deciding(model, self._training) if self.options.models[model].is_fitted else {}
 
-    def _test(self, sample: Sample, text: str, key: Key) -> Array:
+    def _test(self, sample: Sample, text: str, key: SpecKey) -> Array:
         state = self._conditions if sample.name == MAIN else dict(self._conditions)
         scope = Scope(sample.frame, state, sample.weights)
         with at(*key):
@@ -122,7 +122,7 @@ class Samples:
                 require_countable(counts, frame, data.weights, is_main=name == MAIN and PRIMARY in self.inputs.saved)
             sample = sample.take(counts.people(frame) > 0)  # a row of no trials is nobody
         sample = sample.start(name, table.name).drop(self._empty(sample.frame), "empty")
-        conditions: dict[Key, str | None] = {("data", "filter"): data.filter}
+        conditions: dict[SpecKey, str | None] = {("data", "filter"): data.filter}
         if own:
             conditions = {("samples", name, "filter"): own.filter} if own.filter else conditions
             conditions["samples", name, "where"] = own.where

@@ -12,7 +12,7 @@ import pytest
 
 import reportgen
 from reportgen.errors import FaultError
-from reportgen.pipeline import analysis, batch, output
+from reportgen.pipeline import analysis, batch, computing, output
 from reportgen.pipeline.job import run_spec
 from reportgen.pipeline.verify import numbers
 from reportgen.render import pdf
@@ -84,8 +84,8 @@ def test_a_refusal_exits_2_and_any_fault_3_and_neither_is_quiet(invoke, monkeypa
 def test_a_secret_is_masked_in_a_crash(invoke, monkeypatch, section):
     monkeypatch.setenv("FILE_TOKEN", secret := "people")
     crash = raising(ValueError(secret))
-    broken = [dataclasses.replace(each, compute=crash) if each.name == section else each for each in analysis.SECTIONS]
-    monkeypatch.setattr(analysis, "SECTIONS", broken)
+    broken = [dataclasses.replace(each, compute=crash) if each.name == section else each for each in computing.SECTIONS]
+    monkeypatch.setattr(computing, "SECTIONS", broken)
     done = invoke("run", spec("secret.yaml", "data: {path: '${FILE_TOKEN}.csv'}"), "--format", "json")
     assert (done.exit_code, "ValueError" in done.output, secret in done.output) == (3, True, False)
     assert names("reports") == (["secret.failed"] if section == "discrimination" else [])
@@ -104,8 +104,8 @@ def test_a_section_that_crashes_half_way_leaves_none_of_its_numbers(monkeypatch)
         results.flag("section_failed", subject="half")
         raise ValueError
 
-    broken = [dataclasses.replace(each, compute=half) if each.name == "gains" else each for each in analysis.SECTIONS]
-    monkeypatch.setattr(analysis, "SECTIONS", broken)
+    broken = [dataclasses.replace(each, compute=half) if each.name == "gains" else each for each in computing.SECTIONS]
+    monkeypatch.setattr(computing, "SECTIONS", broken)
     report = reportgen.run(spec("gains.yaml", "diagnostics: {gains: true}"))
     assert (report.crashed, "lift" in report.tables) == (["gains"], False)
     assert "half" not in report.files("json")["results.json"].decode()

@@ -130,7 +130,7 @@ def test_the_workers_of_a_stopped_batch_tidy_up_and_end(start, stalled, number):
 
 ENDLESS_WORK = """
 import os, time
-from reportgen.runs import stopping
+from reportgen.pipeline import stopping
 from reportgen.study import parallel
 
 def work(item, parent=os.getpid()):
@@ -155,7 +155,7 @@ def test_the_workers_of_one_run_end_with_it(start, number):
 STOP_WHILE_WRITING = """
 import os, signal
 from reportgen import cli
-from reportgen.runs import output
+from reportgen.pipeline import output
 
 write = output.write_durably
 output.write_durably = lambda *arguments: (os.kill(os.getpid(), signal.SIGTERM), write(*arguments))

@@ -17,7 +17,7 @@ from reportgen.data.typing.spec_dates import place_instants
 from reportgen.data.typing.times import Instants, local_days
 from reportgen.formula.date_uses import DateUses
 from reportgen.formula.syntax import parse
-from tests.support.runs import estimates, one, people, refusal, run
+from tests.support.runs import estimates, one, people, refusal, rows_of, run
 from tests.support.typed_files import REFERENCE
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -178,7 +178,7 @@ def test_a_run_asks_for_the_zone_of_a_predictor_and_not_of_a_test_for_gaps():
     assert "Set data.time_zone" in refusal(formula="y ~ no_zone", data=data)
     assert "Set data.time_zone" in refusal(formula="y ~ 1", data=data | {"cluster": "no_zone"})
     assert "Set data.time_zone" in refusal(formula="y ~ . - nested", data=data)
-    assert run(formula="y ~ 1", data=data | {"filter": "is.na(no_zone) | TRUE"}).results["samples"]
+    assert rows_of(run(formula="y ~ 1", data=data | {"filter": "is.na(no_zone) | TRUE"}), "samples")
 
 
 def test_another_file_is_read_in_the_zone_of_the_main_one():

@@ -197,7 +197,7 @@ def test_a_folder_is_read_without_pandas():
     put("x=1/a.parquet", day=pa.array([DAY], pa.timestamp("us", "CET")), y=pa.array(["b"]).dictionary_encode())
     put("x=2/a.parquet", y=["a"])
     script = (
-        "import sys; sys.path.insert(0, sys.argv[1]); from tests.typed_files import read;"
+        "import sys; sys.path.insert(0, sys.argv[1]); from tests.support.typed_files import read;"
         "read('book', 'x', 'y', 'day'); print('pandas' in sys.modules)"
     )
     root = str(ROOT)

@@ -7,7 +7,7 @@ import pytest
 from reportgen.evaluation.scored import Scored
 from reportgen.sampling import splits
 from reportgen.stats.weighted import quantiles, significant
-from tests.support.runs import differing, estimates, metric, one, people, run
+from tests.support.runs import differing, estimates, metric, one, people, rows_of, run
 
 EVERYTHING = {"profile": "standard", "diagnostics": {"cross_validation": {"fold_column": "fold"}, "replication": False}}
 EVERYTHING["diagnostics"] |= {"grades": True, "gains": True, "decision_curve": True, "subgroups": {"by": ["area"]}}
@@ -64,7 +64,7 @@ def test_asking_for_more_sections_changes_no_number():
     spec = {"model": {"penalty": "lasso"}, "samples": {"holdout": {"fraction": 0.3}}}
     few = run(**spec, diagnostics={"cross_validation": {"folds": 3}})
     many = run(**spec, diagnostics={"bootstrap": {"resamples": 3}, "cross_validation": {"folds": 3}, "gains": True})
-    assert all(row["value"] == metric(many, row["metric"], row["sample"]) for row in few.results["metrics"])
+    assert all(row["value"] == metric(many, row["metric"], row["sample"]) for row in rows_of(few, "metrics"))
 
 
 @SEEDS

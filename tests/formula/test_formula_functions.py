@@ -11,7 +11,7 @@ from reportgen.formula.arithmetic import rounded
 from reportgen.formula.rms import place_knots
 from reportgen.formula.summaries import Ordered
 from tests.formula.test_language import MAIN, R
-from tests.support.runs import estimates, metric, one, people, refusal, run
+from tests.support.runs import estimates, metric, one, people, refusal, rows_of, run
 
 pytestmark = pytest.mark.usefixtures("project")
 QUARTILES = "cut(dose, quantile(dose), include.lowest = TRUE)"
@@ -98,7 +98,7 @@ def test_a_filter_learns_from_the_people_of_the_main_file_and_holds_for_other_fi
     data = {"filter": "age > median(age)", "weights": "n"}
     report = run(frame, "y ~ dose", data=data, samples={"later": {"path": "later.csv"}})
     older = frame[frame.age > np.median(frame.age.repeat(frame.n))]
-    assert report.results["samples"].column("rows") == [older.n.sum(), older.n[older.age < 75].sum()]
+    assert rows_of(report, "samples").column("rows") == [older.n.sum(), older.n[older.age < 75].sum()]
 
 
 def test_a_summary_of_a_column_that_has_been_replaced_is_not_taken_for_the_earlier_one():

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tests.formula.test_language import R
-from tests.support.runs import estimates, metric, one, people, run
+from tests.support.runs import estimates, metric, one, people, rows_of, run
 
 GAPPY = pd.DataFrame(R["gappy"])
 BRANCH = "y ~ age + ifelse(smoker == 1, dose, 0)"
@@ -25,7 +25,7 @@ def smokers():
 
 
 def losses(report, sample="main"):
-    return {row["subject"]: row["rows"] for row in report.results["flow"].where(sample=sample, reason="missing")}
+    return {row["subject"]: row["rows"] for row in rows_of(report, "flow").where(sample=sample, reason="missing")}
 
 
 @pytest.mark.parametrize("right", R["with_gaps"])

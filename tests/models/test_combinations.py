@@ -12,7 +12,7 @@ from statsmodels.genmod import families
 from statsmodels.genmod.generalized_linear_model import GLM
 
 from reportgen.sampling import splits
-from tests.support.runs import estimates, metric, one, people, refusal, run
+from tests.support.runs import estimates, metric, one, people, refusal, rows_of, run
 
 PEOPLE = people().assign(n=lambda f: 1 + f.fold % 3, third=lambda f: f.family % 3, one=1.0)
 PLAIN = "y ~ age + smoker"
@@ -91,7 +91,7 @@ def test_a_challenger_with_gaps_is_cross_validated_on_its_own_rows():
 def test_only_the_named_models_are_cross_validated():
     rivals = {"first": {"formula": "y ~ age"}, "second": {"formula": "y ~ dose"}}
     report = run(challengers=rivals, diagnostics={"cross_validation": {"folds": 2, "models": ["primary", "second"]}})
-    assert report.results["metrics"].where(sample="cross_validated").distinct("model") == ["primary", "second"]
+    assert rows_of(report, "metrics").where(sample="cross_validated").distinct("model") == ["primary", "second"]
 
 
 @pytest.mark.parametrize(("events", "others", "repeats"), [(500, 900, 1), (499, 900, 2), (900, 250, 4), (100, 900, 10)])
@@ -190,7 +190,7 @@ def test_tests_and_influence_keep_the_link_the_offset_and_the_weights(link):
 
     assert one(report, "fit")["null_deviance"] == pytest.approx(deviance(rows.one))
     assert one(report, "term_tests", term="smoker")["deviance"] == pytest.approx(deviance(x[:, :2]))
-    tests = {row["test"]: row["statistic"] for row in report.results["specification_tests"]}
+    tests = {row["test"]: row["statistic"] for row in rows_of(report, "specification_tests")}
     squared = deviance(rows.one, eta, offset=None) - deviance(rows.one, eta, eta**2, offset=None)
     assert tests["link"] == pytest.approx(squared, abs=1e-4)
     crossed = fit.deviance - deviance(x, rows.age * rows.smoker)
@@ -198,7 +198,7 @@ def test_tests_and_influence_keep_the_link_the_offset_and_the_weights(link):
     limit = one(report, "coefficients", name="smoker")["high"]
     assert deviance(x[:, :2], offset=offset + limit * x[:, 2]) - fit.deviance == pytest.approx(Z**2, abs=1e-4)
 
-    worst = report.results["influence"][0]
+    worst = rows_of(report, "influence")[0]
     place = list(rows.index).index(worst["row"] - 1)
     leverage = fit.get_hat_matrix_diag(observed=False)[place]
     distance = fit.resid_pearson[place] ** 2 * leverage / (3 * (1 - leverage) ** 2)
@@ -209,8 +209,8 @@ def test_tests_and_influence_keep_the_link_the_offset_and_the_weights(link):
 @pytest.mark.parametrize(("link", "data"), [("probit", {"cluster": "family"}), ("identity", {})])
 def test_robust_errors_of_weighted_rows_are_those_of_the_repeated_rows(formula, link, data):
     spec = {"model": {"links": [link]}, "diagnostics": {"coefficients": True}}
-    weighted = run(PEOPLE, formula, data=data | {"weights": "n"}, **spec).results["coefficients"]
-    whole = run(repeated(), formula, data=data, **spec).results["coefficients"]
+    weighted = rows_of(run(PEOPLE, formula, data=data | {"weights": "n"}, **spec), "coefficients")
+    whole = rows_of(run(repeated(), formula, data=data, **spec), "coefficients")
     assert weighted.column("std_error") == pytest.approx(whole.column("std_error"))
 
 
@@ -220,18 +220,18 @@ def test_clustered_errors_of_merged_rows_are_statsmodels():
     model = GLM(rows.y.to_numpy(), rows[["one", "smoker"]].to_numpy(), families.Binomial())
     fit = model.fit(cov_type="cluster", cov_kwds={"groups": rows.family.to_numpy(), "use_correction": False}, tol=1e-13)
     count = rows.family.nunique()
-    assert report.results["coefficients"].column("std_error") == pytest.approx(fit.bse * np.sqrt(count / (count - 1)))
+    assert rows_of(report, "coefficients").column("std_error") == pytest.approx(fit.bse * np.sqrt(count / (count - 1)))
 
 
 def test_other_links_take_the_terms_that_the_first_selected():
     report = run(PEOPLE, f"{OFFSET} + noise + area", {"select": "backward", "links": ["logit", "cauchit"]})
-    other = report.results["coefficients"].where(link="cauchit")
+    other = rows_of(report, "coefficients").where(link="cauchit")
     assert other.column("estimate") == pytest.approx(with_offset(PEOPLE, "cauchit").params, rel=1e-5)
 
 
 @pytest.mark.parametrize("penalty", [{"penalty": "ridge", "lambda": 0.05}, {"penalty": "lasso", "lambda": 0.02}])
 def test_other_links_are_penalised_too(penalty):
-    second = run(PEOPLE, OFFSET, penalty | {"links": ["logit", "probit"]}).results["coefficients"].where(link="probit")
+    second = rows_of(run(PEOPLE, OFFSET, penalty | {"links": ["logit", "probit"]}), "coefficients").where(link="probit")
     own = run(PEOPLE, OFFSET, penalty | {"links": ["probit"]})
     assert second.column("estimate") == pytest.approx(list(estimates(own).values()))
 

@@ -9,7 +9,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import special
 
-from tests.support.runs import estimates, found, metric, one, people, refusal, run
+from tests.support.runs import estimates, found, metric, one, people, refusal, rows_of, run
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -165,7 +165,7 @@ def with_lone_levels(count):
 @pytest.mark.parametrize("model", [{"penalty": "firth"}, {"links": ["identity"]}])
 def test_a_row_at_a_leverage_of_1_has_no_cooks_distance(model):
     report = run(with_lone_levels(1), "y ~ age + plan", model, diagnostics={"influence": True})
-    first, *others = report.results["influence"]
+    first, *others = rows_of(report, "influence")
     assert (first["row"], first["leverage"]) == (5, 1)
     assert np.isnan(first["cooks_distance"])
     assert [row["cooks_distance"] < 0.5 for row in others] == [True] * 10

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from tests.support.runs import FORMULA, TESTS, estimates, found, metric, one, people, refusal, run
+from tests.support.runs import FORMULA, TESTS, estimates, found, metric, one, people, refusal, rows_of, run
 
 GIVEN = {"(Intercept)": -3, "age": 0.03, "dose": 0.3, "smoker": 0.7, "planNone": 0.5, "planPlus": 0}
 
@@ -46,7 +46,7 @@ def test_an_aliased_column_is_dropped_and_named():
 def test_the_log_link_reports_its_boundary_and_stops_no_other_link():
     frame = people().assign(y=lambda f: np.where(f.age > 70, 1, f.y))
     report = run(frame, "y ~ age", {"links": ["logit", "log"]})
-    assert report.results["fit"].column("status") == ["ok", "boundary"]
+    assert rows_of(report, "fit").column("status") == ["ok", "boundary"]
     assert report.verdict == "no_criteria"
 
 
@@ -191,15 +191,15 @@ def test_a_challenger_with_gaps_is_compared_on_shared_rows():
     assert one(report, "comparison", model="primary")["auc"] == pytest.approx(
         roc_auc_score(frame.y[shared], report.risks()[shared])
     )
-    assert not report.results["nested_tests"]
+    assert not rows_of(report, "nested_tests")
 
 
 def test_models_that_are_not_nested_get_no_likelihood_ratio_test():
     report = run(
         None, "y ~ age", challengers={"other": {"formula": "y ~ log(age) + dose"}}, diagnostics={"comparison": True}
     )
-    assert report.results["auc_tests"]
-    assert not report.results["nested_tests"]
+    assert rows_of(report, "auc_tests")
+    assert not rows_of(report, "nested_tests")
 
 
 def test_a_population_rate_undoes_undersampling():

@@ -9,7 +9,7 @@ import pytest
 from scipy import special
 
 from tests.support.reading_back import Page, printed
-from tests.support.runs import TESTS, estimates, one, people, run
+from tests.support.runs import TESTS, estimates, one, people, rows_of, run
 
 REFERENCE = json.loads((TESTS / "reference" / "ratios.json").read_text())
 SHOWN = {"coefficients": True}
@@ -31,7 +31,7 @@ def with_outcome(frame, eta):
 def test_ratios_and_tests_of_whole_predictors_agree_with_r(name):
     case = REFERENCE[name]
     report = run(None, case["formula"], {"links": [case["link"]]}, {"cluster": case["cluster"]})
-    assert len(report.results["ratios"]) == len(case["ratios"])
+    assert len(rows_of(report, "ratios")) == len(case["ratios"])
     for expected in case["ratios"]:
         row = one(report, "ratios", **{key: expected[key] for key in ("variable", "level", "against", "at")})
         values = [expected[key] for key in ("estimate", "low", "high")]
@@ -69,7 +69,7 @@ def test_the_reader_gets_ratios_at_stated_values_and_none_at_age_zero():
     ],
 )
 def test_only_a_coefficient_that_can_be_read_alone_has_a_ratio(formula, with_a_ratio):
-    assert run(None, formula).results["coefficients"].having("ratio").column("name") == with_a_ratio
+    assert rows_of(run(None, formula), "coefficients").having("ratio").column("name") == with_a_ratio
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_only_a_coefficient_that_can_be_read_alone_has_a_ratio(formula, with_a_r
 def test_a_comparison_is_what_the_saved_model_does_to_two_such_people(model, project):
     report = run(None, "y ~ ns(age, df = 2) * plan + dose + offset(dose/10)", model)
     report.write("first", "json")
-    rows = report.results["ratios"]
+    rows = rows_of(report, "ratios")
     pairs = [
         {"age": 50, "plan": "Basic", "dose": 1, **dict(row["at"]), row["variable"]: row[side]}
         for row in rows
@@ -90,7 +90,7 @@ def test_a_comparison_is_what_the_saved_model_does_to_two_such_people(model, pro
     assert len(rows) == 10
     assert rows.column("estimate") == pytest.approx(eta[::2] - eta[1::2])
     assert bool(rows.having("low")) == ("lambda" not in model)
-    saved = run(None, None, {"coefficients": "first/model.json"}).results["ratios"]
+    saved = rows_of(run(None, None, {"coefficients": "first/model.json"}), "ratios")
     assert saved.column("estimate") == pytest.approx(rows.column("estimate"))
 
 
@@ -105,7 +105,7 @@ def test_given_coefficients_get_ratios_without_intervals():
 
 def test_nothing_is_said_of_a_combination_that_nobody_holds():
     frame = people().query("not (plan == 'Basic' and smoker == 1)")
-    rows = run(frame, "y ~ plan * smoker").results["ratios"]
+    rows = rows_of(run(frame, "y ~ plan * smoker"), "ratios")
     assert rows.where(variable="smoker").column("at") == [[["plan", "None"]], [["plan", "Plus"]]]
     assert rows.where(variable="plan").column("at") == [[["smoker", "0"]]] * 2
     odds = frame[frame.plan == "Plus"].groupby("smoker").y.mean().map(special.logit)
@@ -128,13 +128,13 @@ def test_a_missing_value_is_compared_with_a_typical_one_and_not_with_zero(formul
     row = one(report, "ratios", level="(missing)")
     assert 45 < float(row["against"]) < 55
     assert row["estimate"] == pytest.approx(if_missing - slope * float(row["against"]))
-    assert not report.results["coefficients"].having("ratio")
+    assert not rows_of(report, "coefficients").having("ratio")
 
 
 def test_weights_give_the_ratios_of_the_repeated_rows():
     frame = people().assign(count=lambda f: 1 + 3 * (f.age > 60))
-    weighted = run(frame, "y ~ age * smoker", data={"weights": "count"}).results["ratios"]
-    repeated = run(frame.loc[frame.index.repeat(frame["count"])], "y ~ age * smoker").results["ratios"]
+    weighted = rows_of(run(frame, "y ~ age * smoker", data={"weights": "count"}), "ratios")
+    repeated = rows_of(run(frame.loc[frame.index.repeat(frame["count"])], "y ~ age * smoker"), "ratios")
     assert weighted.column("at") == repeated.column("at")
     assert weighted.column("high") == pytest.approx(repeated.column("high"))
 
@@ -157,7 +157,7 @@ def test_a_single_coefficient_keeps_its_profile_interval():
 def test_undersampled_data_gives_no_risk_ratio():
     report = run(None, "y ~ smoker", {"links": ["log", "logit"]}, {"population_rate": 0.01})
     for table in ("coefficients", "ratios"):
-        assert report.results[table].having("ratio").column("link") == ["logit"]
+        assert rows_of(report, table).having("ratio").column("link") == ["logit"]
 
 
 def test_a_category_without_a_reference_is_tested_for_differences():
@@ -182,7 +182,7 @@ def test_the_clearest_association_is_with_a_whole_predictor(eta, clearest):
 
 def test_the_clearest_is_found_among_p_values_too_small_to_hold():
     report, page = shown(people().assign(count=5000), "y ~ dose + age", data={"weights": "count"})
-    assert report.results["predictors"].column("p_value") == [0, 0]
+    assert rows_of(report, "predictors").column("p_value") == [0, 0]
     assert "The clearest association is with age" in page["coefficients"].lead
 
 

@@ -14,10 +14,10 @@ from reportgen.pipeline.verify import conventions
 from reportgen.pipeline.verify.numbers import ABSENT, Change
 from reportgen.results.differences import Difference
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows
+from reportgen.results.untyped import OldRows
 from reportgen.spec import tree
 from tests.support.reading_back import Page
-from tests.support.runs import ROOT, found, one, people, run
+from tests.support.runs import ROOT, found, one, people, rows_of, run
 from tests.support.scenarios import counts
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -52,7 +52,7 @@ def period(name, frame, **spec):
 
 
 def changes(report, subject="p_jeffreys grade B"):
-    return report.results["history_findings"].where(subject=subject).column("change")
+    return rows_of(report, "history_findings").where(subject=subject).column("change")
 
 
 def periods_table(report):
@@ -109,7 +109,7 @@ def two_samples(name, frame):
 
 def test_only_a_new_sample_under_review_answers_for_the_old_one():
     def outcome(*later):
-        return Rows(finding_changes([two_samples("y2024", BAD), *later])).where(subject="B").column("change")
+        return OldRows(finding_changes([two_samples("y2024", BAD), *later])).where(subject="B").column("change")
 
     without = given(GOOD, diagnostics=GRADES).results
     assert outcome(without) == ["not_reassessed"]
@@ -130,7 +130,7 @@ def test_only_a_new_sample_under_review_answers_for_the_old_one():
 def test_a_rule_that_records_no_pass_is_closed_only_where_it_was_tried(rule, bad, diagnostics):
     before = given(bad, diagnostics=diagnostics).results
     for frame, expected in ((GOOD, "closed"), (PENDING, "not_reassessed")):
-        rows = Rows(finding_changes([before, given(frame, diagnostics=diagnostics).results]))
+        rows = OldRows(finding_changes([before, given(frame, diagnostics=diagnostics).results]))
         assert rows.where(rule=rule).distinct("change") == [expected]
 
 
@@ -153,7 +153,7 @@ def test_the_history_follows_the_worst_grade():
     period("2024", book(A=10, C=218))
     report = period("2025", book(B=95, C=170))
     values = [jeffreys(218, 0.5), jeffreys(95, 0.2)]
-    assert report.results["history_trend"].where(metric="p_jeffreys").column("value") == pytest.approx(values)
+    assert rows_of(report, "history_trend").where(metric="p_jeffreys").column("value") == pytest.approx(values)
     table = periods_table(report)
     assert table.column("Verdict") == ["Warning", "Warning"]
     assert table.column("Jeffreys p, worst grade") == [f"{values[0]:.3f} (grade C)", f"{values[1]:.3f} (grade B)"]
@@ -177,8 +177,8 @@ def test_the_history_follows_a_criterions_g_and_model():
     for seed in (1, 2):
         report = run(people(seed=seed), **spec, diagnostics={"hosmer_lemeshow": True}, period=f"202{seed}")
         report.write("out", "json")
-        judged.append(report.results["acceptance"].column("value"))
-    assert report.results["history_trend"].column("value")[:4] == list(np.transpose(judged).flat)
+        judged.append(rows_of(report, "acceptance").column("value"))
+    assert rows_of(report, "history_trend").column("value")[:4] == list(np.transpose(judged).flat)
     assert periods_table(report).headers[2:4] == ["Hosmer-Lemeshow p, G = 6", "AUC, for the challenger 'lean'"]
 
 
@@ -186,7 +186,7 @@ def test_the_history_follows_a_criterions_g_and_model():
 def test_the_history_follows_the_psi_that_is_judged(pick, title):
     reports = [drifting(f"202{shift}", shift, {"metric": "psi", "max": 0.25, **pick}) for shift in (1, 2)]
     values = [one(report, "stability", variable="dose")["psi"] for report in reports]
-    assert reports[1].results["history_trend"].column("value")[:2] == values
+    assert rows_of(reports[1], "history_trend").column("value")[:2] == values
     assert {title, "PSI of the risk"} <= set(periods_table(reports[1]).headers)
 
 
@@ -195,7 +195,7 @@ def test_a_withheld_grade_that_decides_is_not_replaced_by_another():
     options = {"document": {"min_cell": 10}}
     period("2024", pd.concat([GOOD, rare], ignore_index=True), **options)
     report = period("2025", pd.concat([BAD, rare], ignore_index=True), **options)
-    trend = report.results["history_trend"].where(metric="p_jeffreys")
+    trend = rows_of(report, "history_trend").where(metric="p_jeffreys")
     assert [(np.isnan(row["value"]), row["withheld"]) for row in trend] == [(True, True)] * 2
 
 
@@ -204,7 +204,7 @@ def test_a_grade_that_is_worse_than_all_withheld_ones_is_followed():
     frame = counts("grade pd", *sizes)
     period("2024", frame, document={"min_cell": 10})
     report = period("2025", frame, document={"min_cell": 10})
-    assert report.results["grades"].where(withheld=True)
+    assert rows_of(report, "grades").where(withheld=True)
     assert (
         periods_table(report).column("Jeffreys p, worst grade")
         == [f"{stats.beta.cdf(0.2, 102.5, 298.5):.3f} (grade E)"] * 2
@@ -218,7 +218,7 @@ def test_a_period_of_format_1_is_followed():
     criterion = {"metric": "hosmer_lemeshow", "g": 10, "min": 0.01}
     spec = {"diagnostics": {"hosmer_lemeshow": True}, "acceptance": [criterion], "thresholds": {"discrimination": 0.6}}
     report = run(**spec, history="past", period="2025")
-    (then,) = Rows(stored["tables"]["hosmer_lemeshow"]).where(g=10)
+    (then,) = OldRows(stored["tables"]["hosmer_lemeshow"]).where(g=10)
     assert one(report, "history_trend", pick=10, period="2024")["value"] == then["p_value"]
     assert one(report, "history_findings", rule="discrimination")["change"] == "closed"
     assert "age, spline 1" in Page.of(report).table("Coefficients that changed").column("Coefficient")

@@ -10,7 +10,7 @@ from scipy import special
 
 import reportgen
 from reportgen.spec import tree
-from tests.support.runs import estimates, metric, one, people, run
+from tests.support.runs import estimates, metric, one, people, rows_of, run
 
 pytestmark = pytest.mark.usefixtures("project")
 PEOPLE = people(300)
@@ -118,7 +118,7 @@ def test_a_pd_a_grade_and_a_score_are_validated(start):
     assert spec["model"] == {"predictions": "PD"}
     assert spec["challengers"] == {"score": {"score": {"column": "score", "higher": "safer"}}}
     assert spec["diagnostics"] == {"grades": {"column": "rating", "previous": "old_rating"}}
-    assert report.results["grades"].column("grade") == ["A", "B", "C", "D", "(all)"]
+    assert rows_of(report, "grades").column("grade") == ["A", "B", "C", "D", "(all)"]
     assert metric(report, "observed_expected") == pytest.approx(PEOPLE.y.sum() / RISK.sum())
     assert "# formula: y ~ age + dose + smoker + plan\n" in Path("new.yaml").read_text()
 

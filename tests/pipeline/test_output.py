@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from reportgen.pipeline import analysis, assemble, output
+from reportgen.pipeline import assemble, output
 from reportgen.render import pdf
 from tests.support.runs import cli, command, people, run
 
@@ -23,7 +23,7 @@ AS_CHALLENGER = ("--set", "challengers.old.coefficients=out/model.json", "--set"
 KILLED_AT_A_STEP = f"""
 import os, signal, sys
 from pathlib import Path
-from reportgen.runs.output import replace_set
+from reportgen.pipeline.output import replace_set
 left = int(sys.argv[1])
 def count(event, _):
     global left
@@ -161,7 +161,7 @@ def test_a_model_is_monitored_into_the_folder_that_holds_it(invoke, copied_by_ha
 
 
 @pytest.mark.parametrize(
-    ("module", "stage", "verdict"), [(analysis, "compute", "fail"), (assemble, "present", "no_criteria")]
+    ("module", "stage", "verdict"), [(computing, "compute", "fail"), (assemble, "present", "no_criteria")]
 )
 def test_a_crashing_section_sends_the_rest_to_a_failed_folder(invoke, monkeypatch, module, stage, verdict):
     arguments = (

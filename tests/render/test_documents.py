@@ -20,7 +20,7 @@ from reportgen.formats import Formats
 from reportgen.render.fonts import bundled_characters, bundled_font
 from reportgen.sections.order import SECTIONS
 from tests.support.extremes import EXTREMES, NASTY
-from tests.support.runs import ROOT, metric, people, refusal, run
+from tests.support.runs import ROOT, metric, people, refusal, rows_of, run
 
 
 @cache
@@ -57,7 +57,9 @@ def test_each_section_opens_with_what_was_found_or_is_listed_with_a_reason():
     computed = {section.name for section in SECTIONS if section.compute}
     for name in EXTREMES:
         report = extreme(name)
-        for row in (row for row in report.results["sections"] if row["name"] in computed and row["status"] != "hidden"):
+        for row in (
+            row for row in rows_of(report, "sections") if row["name"] in computed and row["status"] != "hidden"
+        ):
             assert row["reason"] or report._document.chapters[row["name"]].blocks[0].kind == "text", (name, row)
 
 

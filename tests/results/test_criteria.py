@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.runs import found, one, people, refusal, run
+from tests.support.runs import found, one, people, refusal, rows_of, run
 
 HELD = {
     "samples": {"north": {"where": 'area == "north"'}},
@@ -44,7 +44,7 @@ def test_a_value_on_its_bound_passes_and_a_near_miss_shows_its_digits():
     ],
 )
 def test_a_criterion_applies_to_the_rows_that_were_not_fitted(name, spec, samples):
-    assert run(acceptance=[{"metric": name, "min": 0}], **spec).results["acceptance"].distinct("sample") == samples
+    assert rows_of(run(acceptance=[{"metric": name, "min": 0}], **spec), "acceptance").distinct("sample") == samples
 
 
 def test_what_cannot_be_computed_does_not_pass():
@@ -107,5 +107,5 @@ def test_resampling_earns_no_pass_on_fewer_than_twenty_of_either_outcome(rarer_o
         diagnostics={"cross_validation": {"folds": 3, "repeats": 1}, "bootstrap": {"resamples": 20}},
         acceptance=[{"metric": "auc", "min": 0.5, "sample": sample} for sample in samples],
     )
-    assert {row["sample"]: row["status"] for row in report.results["acceptance"]} == dict.fromkeys(samples, status)
+    assert {row["sample"]: row["status"] for row in rows_of(report, "acceptance")} == dict.fromkeys(samples, status)
     assert report.verdict == status

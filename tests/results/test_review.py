@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 import reportgen
 from reportgen.pipeline import assemble
 from tests.support.reading_back import Page
-from tests.support.runs import found, metric, one, people, refusal, run
+from tests.support.runs import found, metric, one, people, refusal, rows_of, run
 
 SIGNALS = {2023: 1.6, 2024: 1.0, 2025: 0.3}
 AUC = {"metric": "auc", "min": 0.7}
@@ -116,10 +116,10 @@ def test_the_history_follows_the_sample_under_review_under_any_name(project):
             acceptance=[{"metric": "auc", "min": 0.9, "sample": f"y{year}"}],
         )
         report.write(f"out{year}", "json")
-    assert report.results["history_trend"].where(metric="auc").column("value") == pytest.approx(
+    assert rows_of(report, "history_trend").where(metric="auc").column("value") == pytest.approx(
         [auc_in(2024), auc_in(2025)]
     )
-    assert "acceptance" not in report.results["history_findings"].column("rule")
+    assert "acceptance" not in rows_of(report, "history_findings").column("rule")
     changes = Page.of(report)["changes"]
     assert "The verdict for 2025 is ‘Fail’, as it was for 2024" in changes.lead
     assert changes.tables[0].column("Under review") == ["Y2024", "Y2025"]

@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.pipeline import analysis
+from reportgen.pipeline import computing
 from reportgen.stats.small_cells import blurred, to_hide
 from tests.support.reading_back import Page
-from tests.support.runs import people, refusal, run
+from tests.support.runs import people, refusal, rows_of, run
 
 LEAST = 11
 PDS = {"A": 0.002, "B": 0.01, "C": 0.04, "D": 0.1, "E": 0.25}
@@ -88,7 +88,7 @@ class Counts:
     def __init__(self, name):
         self.frame, self.full = STUDIES[name]()[1], report(name, 0)
         self.y = self.frame.y.to_numpy(float)
-        self.samples = self.full.results["samples"].column("sample")
+        self.samples = rows_of(self.full, "samples").column("sample")
 
     def analysed(self, sample):
         return self.frame.index.isin(self.full.risks(sample).index).astype(float)
@@ -107,7 +107,7 @@ class Counts:
         return [rows, rows * self.y, rows * (1 - self.y)]
 
     def of_groups(self, table, sample):
-        rows = self.full.results[table].where(sample=sample)
+        rows = rows_of(self.full, table).where(sample=sample)
         riskiest_first = rows if table == "lift" else rows[::-1]
         ends = np.cumsum([0, *(row["rows"] for row in riskiest_first)])
         sets = [self.top(sample, end) - self.top(sample, start) for start, end in zip(ends, ends[1:], strict=False)]  # noqa: RUF007
@@ -145,7 +145,7 @@ class Counts:
             yield self.eligible("main") * self.level(row["variable"], row["level"]), row["records"] is not None
 
     def grades(self, sample):
-        rows = self.full.results["grades"].where(sample=sample)[:-1]
+        rows = rows_of(self.full, "grades").where(sample=sample)[:-1]
         ends = np.cumsum([0, *(row["rows"] for row in rows[::-1])])
         return [self.top(sample, ends[i + 1]) - self.top(sample, ends[i]) for i in range(len(rows))][::-1]
 
@@ -196,7 +196,7 @@ def test_no_conclusion_changes(name):
     def conclusions(made):
         keys = ("rule", "model", "sample", "subject", "status")
         findings = {tuple(row[key] for key in keys) for row in made.findings if row["rule"] != "sample_withheld"}
-        return made.verdict, findings, made.results["acceptance"].column("status")
+        return made.verdict, findings, rows_of(made, "acceptance").column("status")
 
     assert conclusions(report(name)) == conclusions(report(name, 0))
 
@@ -212,7 +212,7 @@ def test_no_small_count_is_in_any_table(name):
 
 
 def test_a_withheld_grade_keeps_its_conclusion_and_loses_its_numbers():
-    grade = report("loans", 0).results["grades"].first(grade="A")
+    grade = rows_of(report("loans", 0), "grades").first(grade="A")
     files = report("loans").files("html,json,docx,xlsx")
     page = Page.of(report("loans"))
     assert "too low in 1 of the 5 grades (A)" in page["grades"].lead
@@ -272,11 +272,9 @@ def test_an_index_stays_only_where_a_hidden_bin_cannot_be_read_from_it():
         frame = people().assign(n=weight)
         frame.loc[frame.query("fold == 1").index[0], ["plan", "n"]] = ["Trial", 3]
         spec = {"samples": {"later": {"where": "fold == 1"}}, "diagnostics": {"stability": True}}
-        return (
-            run(frame, data={"weights": "n"}, document={"min_cell": least}, **spec)
-            .results["stability"]
-            .first(variable="plan")["psi"]
-        )
+        return rows_of(run(frame, data={"weights": "n"}, document={"min_cell": least}, **spec), "stability").first(
+            variable="plan"
+        )["psi"]
 
     assert math.isnan(psi(1, LEAST))
     assert psi(100_000, LEAST) == round(psi(100_000, 0), 3)
@@ -294,7 +292,7 @@ def test_a_scatter_plot_shows_no_small_cell_and_no_exact_count():
 
 def test_a_sample_with_very_few_events_is_judged_but_not_shown():
     results = report("patients 1").results
-    assert 0 < report("patients 1", 0).results["samples"].first(sample="young")["events"] < LEAST
+    assert 0 < rows_of(report("patients 1", 0), "samples").first(sample="young")["events"] < LEAST
     assert not results["metrics"].where(sample="young")
     assert results["acceptance"].first(sample="young", metric="auc")["withheld"]
     assert results.findings.first(rule="few_events", sample="young")["value"] is None
@@ -318,12 +316,12 @@ def test_a_reading_note_without_a_count_is_no_trouble(project):
 
 
 def test_counts_are_withheld_after_a_crash_too(monkeypatch):
-    broken = [dataclasses.replace(s, compute=lambda *_: 1 / 0) if s.name == "grades" else s for s in analysis.SECTIONS]
-    monkeypatch.setattr(analysis, "SECTIONS", broken)
+    broken = [dataclasses.replace(s, compute=lambda *_: 1 / 0) if s.name == "grades" else s for s in computing.SECTIONS]
+    monkeypatch.setattr(computing, "SECTIONS", broken)
     spec, frame = loans()
     made = reportgen.run(spec | {"document": {"min_cell": LEAST, "opinion": "[[p_jeffreys grade=B]]"}}, frame)
     assert (made.crashed, made.verdict) == (["grades"], "fail")
-    assert made.results["subgroups"].first(level="A")["withheld"]
+    assert rows_of(made, "subgroups").first(level="A")["withheld"]
     assert "(not available)" in Page.of(made)["opinion"].text
 
 

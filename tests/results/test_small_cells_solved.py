@@ -14,7 +14,7 @@ from scipy import special
 import reportgen
 from reportgen.document.blocks import Figure, Table
 from reportgen.pipeline.verify import verify
-from tests.support.runs import people, run
+from tests.support.runs import people, rows_of, run
 
 LEAST = 11
 PRIVATE = {"min_cell": LEAST}
@@ -72,7 +72,7 @@ def test_no_stored_number_is_a_small_grade_times_its_pd():
 
 
 def test_the_rows_of_a_withheld_grade_are_in_no_file():
-    hidden = master_scale().results["grades"].where(sample="main", withheld=True).column("grade")
+    hidden = rows_of(master_scale(), "grades").where(sample="main", withheld=True).column("grade")
     sizes = {ROWS[GRADES.index(grade)] for grade in hidden}
     assert not sizes & set(numbers(list(stored(master_scale()))))
     assert hidden == ["B", "C", "D"]
@@ -156,16 +156,16 @@ def test_a_whole_number_search_finds_no_small_count(true_rows, true_defaults):
 
 
 def test_no_criterion_finding_or_quote_repeats_a_measure_unrounded():
-    exact = [row["value"] for row in master_scale(least=0).results["metrics"]]
+    exact = [row["value"] for row in rows_of(master_scale(least=0), "metrics")]
     assert not set(exact) & set(numbers(list(stored(master_scale()))))
-    lead = "The AUC is {:.3f}".format(master_scale(least=0).results["metrics"].first(metric="auc")["value"])
+    lead = "The AUC is {:.3f}".format(rows_of(master_scale(least=0), "metrics").first(metric="auc")["value"])
     assert lead.encode() in master_scale().files("html")["report.html"]
 
 
 def test_rounding_leaves_a_value_on_its_side_of_a_bound():
-    auc = master_scale(least=0).results["metrics"].first(metric="auc")["value"]
+    auc = rows_of(master_scale(least=0), "metrics").first(metric="auc")["value"]
     bound = round(auc, 3)
-    row = master_scale(auc_at_least=bound).results["acceptance"].first(metric="auc")
+    row = rows_of(master_scale(auc_at_least=bound), "acceptance").first(metric="auc")
     assert row["status"] == ("pass" if auc > bound else "fail")
     assert np.sign(row["value"] - bound) == np.sign(auc - bound)
 
@@ -192,8 +192,8 @@ def test_a_given_model_is_written_as_a_developed_one_would_be(monitoring):
     assert 7 in json.loads(given)["baseline"]["distributions"]["plan"]["counts"]
     assert model == stored(run(frame, "y ~ age + plan", diagnostics=QUIET, document=PRIVATE))[1]
     assert hashlib.sha256(given).hexdigest() not in json.dumps(results)  # it would confirm a guess
-    psi = reportgen.run(spec).results["stability"].first(variable="age")["psi"]
-    assert made.results["stability"].first(variable="age")["psi"] == psi
+    psi = rows_of(reportgen.run(spec), "stability").first(variable="age")["psi"]
+    assert rows_of(made, "stability").first(variable="age")["psi"] == psi
 
 
 def test_a_given_model_is_not_changed_in_its_own_folder(monitoring, caplog):
@@ -243,9 +243,9 @@ def test_two_counts_of_missing_values_differ_by_no_small_count(without_age):
 
     def differences(least):
         made = run(frame, "y ~ age + dose", diagnostics=QUIET | {"descriptives": True}, document={"min_cell": least})
-        dropped = made.results["flow"].first(subject="dose")["rows"]
+        dropped = rows_of(made, "flow").first(subject="dose")["rows"]
         saved = stored(made)[1]["baseline"]["distributions"]["dose"]["counts"][-1]
-        return [made.results["missing_values"].first(variable="dose")["missing"] - dropped, saved - dropped]
+        return [rows_of(made, "missing_values").first(variable="dose")["missing"] - dropped, saved - dropped]
 
     assert differences(0) == [2, 2]
     assert 2 not in differences(LEAST)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.support.reading_back import Page
-from tests.support.runs import found, people, run
+from tests.support.runs import found, people, rows_of, run
 from tests.support.scenarios import (
     LATER,
     brief,
@@ -95,7 +95,7 @@ def test_a_small_number_of_clusters_with_the_event_is_withheld():
     report = given(visits(4), data={"cluster": "patient"}, document={"min_cell": 11})
     (finding,) = found(report, "few_events")
     assert finding["value"] is None
-    assert np.isnan(report.results["review"][0]["distinct"])
+    assert np.isnan(rows_of(report, "review")[0]["distinct"])
     assert "4 events" not in Page.of(report).text
 
 

@@ -11,7 +11,7 @@ from scipy import special
 
 from tests.support.by_hand import Risks, glm
 from tests.support.reading_back import Page, printed
-from tests.support.runs import people, run
+from tests.support.runs import people, rows_of, run
 from tests.support.scenarios import LATER, counts, given, parts, ranked, samples, scaled, showing
 from tests.support.stored import Run
 
@@ -76,7 +76,7 @@ def test_average_effects_are_averages_over_the_population():
 
     report = run(PEOPLE, "y ~ age + smoker", data={"population_rate": 0.03}, diagnostics=showing("effects"))
     change = np.average(risks(1) - risks(0), weights=np.where(PEOPLE.y, 1, r))
-    assert report.results["marginal_effects"].first(variable="smoker")["value"] == pytest.approx(change, rel=1e-4)
+    assert rows_of(report, "marginal_effects").first(variable="smoker")["value"] == pytest.approx(change, rel=1e-4)
 
 
 # Challengers that are unlike the primary model
@@ -167,7 +167,7 @@ def test_dates_are_grouped_by_the_stated_period(period, rows):
     days = pd.to_datetime(["2024-01-31", "2024-03-31", "2024-04-01", "2025-01-01", "2025-02-01"])
     frame = PEOPLE.assign(day=np.repeat(days, 100))
     report = run(frame, diagnostics={"subgroups": {"by": "day", "period": period}})
-    assert report.results["subgroups"].column("rows") == rows
+    assert rows_of(report, "subgroups").column("rows") == rows
 
 
 def test_another_sample_is_cut_at_the_main_samples_quartiles_and_gaps_are_a_group():
@@ -177,7 +177,7 @@ def test_another_sample_is_cut_at_the_main_samples_quartiles_and_gaps_are_a_grou
     later = rows(2)
     later.loc[:29, "size"] = np.nan
     report = given(parts(main=rows(1), later=later), samples=LATER, diagnostics={"subgroups": {"by": "size"}})
-    assert sorted(report.results["subgroups"].where(sample="later").column("rows")) == [20, 30, 50, 50, 250]
+    assert sorted(rows_of(report, "subgroups").where(sample="later").column("rows")) == [20, 30, 50, 50, 250]
 
 
 def test_the_labels_of_levels_replace_their_codes_in_every_section():
@@ -311,7 +311,7 @@ def test_a_challengers_finding_is_closed_only_while_the_challenger_is_there(proj
         frame = scaled(1).assign(other=lambda frame: frame.p * ratio)
         report = given(frame, history="past", period=name, **spec)
         report.write("out", "json")
-        return report.results["history_findings"].where(rule="observed_expected").column("change")
+        return rows_of(report, "history_findings").where(rule="observed_expected").column("change")
 
     rival = {"challengers": {"rival": {"predictions": "other"}}}
     period("2024", 0.5, **rival)

@@ -1,13 +1,12 @@
 """Every built-in rule is tested both ways, in the files test_rules_*.py, and every warning has plain words."""
 
 import ast
-import tomllib
 
 import pytest
 
+from reportgen.sections.order import RULES
 from tests.support.runs import ROOT
 
-RULES = tomllib.loads((ROOT / "reportgen" / "results" / "rules.toml").read_text(encoding="utf-8"))
 ON_THE_DATA = """
     dropped_rows dropped_event_rate unseen_level labelled_code merged_levels na_level unmatched_value no_outcome
     missing_outcome unknown_counts already_in_default few_events one_class sample_withheld shared_clusters
@@ -20,7 +19,7 @@ ON_THE_FIT = """
 def calls(function):
     """The calls of an assertion in tests that always run, by the rule that each names."""
     found = {}
-    for path in (ROOT / "tests").glob("test_rules_*.py"):
+    for path in (ROOT / "tests").rglob("test_rules_*.py"):
         for test in ast.parse(path.read_text(encoding="utf-8")).body:
             if not (isinstance(test, ast.FunctionDef) and test.name.startswith("test_")):
                 continue
@@ -44,12 +43,12 @@ def test_each_rule_has_a_test_that_does_not_raise_it():
     assert sorted(NOT_RAISED) == sorted(RULES)
 
 
-@pytest.mark.parametrize("rule", [name for name, rule in RULES.items() if rule["status"] != "note"])
+@pytest.mark.parametrize("rule", [name for name, rule in RULES.items() if rule.status != "note"])
 def test_each_warning_and_failure_is_looked_for_in_the_brief(rule):
     assert any(keyword.arg == "plain" for call in RAISED[rule] for keyword in call.keywords)
 
 
 def test_only_findings_on_the_data_and_the_fit_stand_in_those_sections():
     """Every report has these two sections, so the other tests would find a stray finding in them."""
-    assert {name for name, rule in RULES.items() if rule["section"] == "data"} == set(ON_THE_DATA)
-    assert {name for name, rule in RULES.items() if rule["section"] == "models"} == set(ON_THE_FIT)
+    assert {name for name, rule in RULES.items() if rule.section == "data"} == set(ON_THE_DATA)
+    assert {name for name, rule in RULES.items() if rule.section == "models"} == set(ON_THE_FIT)

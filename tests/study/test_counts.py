@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.runs import differing, estimates, one, people, refusal, run
+from tests.support.runs import differing, estimates, one, people, refusal, rows_of, run
 
 pytestmark = pytest.mark.usefixtures("project")
 LEFT = "cbind(events, size - events)"
@@ -75,7 +75,7 @@ def test_weights_multiply_the_counts():
     spec = {"data": {"weights": "w"}}
     first, second = run(counts, f"{LEFT} ~ {RIGHT}", **spec), run(single(counts), f"y ~ {RIGHT}", **spec)
     assert changes(first, second, "flow") == []
-    assert first.results["flow"].column("rows") == second.results["flow"].column("rows")
+    assert rows_of(first, "flow").column("rows") == rows_of(second, "flow").column("rows")
 
 
 def test_other_files_challengers_and_the_dot():

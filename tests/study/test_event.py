@@ -7,7 +7,7 @@ import pyreadstat
 import pytest
 import rdata
 
-from tests.support.runs import one, people, refusal, run
+from tests.support.runs import one, people, refusal, rows_of, run
 
 pytestmark = pytest.mark.usefixtures("project")
 PEOPLE = people(120)[["y", "age"]]
@@ -80,7 +80,7 @@ def test_the_event_holds_in_other_samples_and_for_the_saved_model():
     others = {"bare": {"path": "bare.csv"}, "stata": labelled({1: "no", 2: "yes"})}
     others["spss"] = labelled({1: "yes", 2: "no"}, "sav")
     report = run(None, "y ~ age", data=r_factor(["no", "yes"]), outcome={"event": 1}, samples=others)
-    assert report.results["samples"].column("events") == [COUNTS["yes"]] * 4
+    assert rows_of(report, "samples").column("events") == [COUNTS["yes"]] * 4
     Path("model.json").write_bytes(report.files("json")["model.json"])
     for data in others.values():
         assert one(run(None, None, {"coefficients": "model.json"}, data), "samples")["events"] == COUNTS["yes"]

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from reportgen.pipeline.output_formats import FORMATS
-from tests.support.runs import metric, one, people, refusal, run
+from tests.support.runs import metric, one, people, refusal, rows_of, run
 
 OUTCOME = {"column": "y"}
 SCORE = {"score": {"column": "points", "higher": "riskier"}}
@@ -62,8 +62,8 @@ def test_infinite_scores_rank_as_very_large_ones_do(shape, higher):
     for table in ("metrics", "lift", "roc_curve", "cap_curve", "grades", "subgroups", "stability"):
         own, expected = (each.tables[table].drop(columns="driver", errors="ignore") for each in (report, large))
         assert own.equals(expected), table
-    assert sum(report.results["risk_histogram"].where(sample="main").column("rows")) == len(main)
-    for row in report.results["classification"].where(sample="main"):
+    assert sum(rows_of(report, "risk_histogram").where(sample="main").column("rows")) == len(main)
+    for row in rows_of(report, "classification").where(sample="main"):
         threshold = row["threshold"] if higher == "riskier" else -row["threshold"]
         assert row["rows"] == (main.points >= threshold).sum()
 
@@ -71,8 +71,8 @@ def test_infinite_scores_rank_as_very_large_ones_do(shape, higher):
 def test_subgroups_by_an_infinite_score_hold_every_row():
     frame = PEOPLE.assign(points=SHAPES["several deciles"])
     report = run(frame, None, SCORE, outcome=OUTCOME, diagnostics={"subgroups": {"by": "points"}})
-    assert sum(report.results["subgroups"].column("rows")) == len(frame)
-    assert not any("nan" in level or "inf" in level for level in report.results["subgroups"].column("level"))
+    assert sum(rows_of(report, "subgroups").column("rows")) == len(frame)
+    assert not any("nan" in level or "inf" in level for level in rows_of(report, "subgroups").column("level"))
 
 
 def test_init_validates_weights_of_evidence_in_a_text_file(project, invoke):
@@ -89,7 +89,7 @@ def test_a_shift_from_one_infinity_to_the_other_is_seen():
 
 def test_grades_of_infinite_scores_are_in_order():
     report = validated(SHAPES["several deciles"].mask(PEOPLE.index == 0, -np.inf), grades={"column": "grade"})
-    assert report.results["grades"].where(sample="main").column("grade") == ["B", "A", "(all)"]
+    assert rows_of(report, "grades").where(sample="main").column("grade") == ["B", "A", "(all)"]
 
 
 @pytest.mark.parametrize("shape", ["several deciles", "nothing else"])

@@ -8,7 +8,7 @@ from scipy import special
 from sklearn.metrics import roc_auc_score
 
 from tests.support.reading_back import Page
-from tests.support.runs import found, metric, one, people, run
+from tests.support.runs import found, metric, one, people, rows_of, run
 
 SCALE = {"AAA": 0.001, "AA": 0.004, "A": 0.01, "BBB": 0.03, "BB": 0.08, "B": 0.2, "CCC": 0.4}
 HELD = ["A", "BBB", "BB", "B"]
@@ -38,9 +38,9 @@ def herfindahl(grades, count):
 def test_a_declared_scale_keeps_the_grades_that_nobody_holds(levels):
     frame = loans()
     report = graded(frame, levels, previous="before")
-    assert report.results["scale"].column("grade") == list(SCALE)
+    assert rows_of(report, "scale").column("grade") == list(SCALE)
     assert one(report, "rating_scale")["herfindahl"] == pytest.approx(herfindahl(frame.grade, 7))
-    moves = report.results["migration"].where(previous="AA")
+    moves = rows_of(report, "migration").where(previous="AA")
     assert moves.column("rows") == frame.query("before == 'AA'").grade.value_counts()[HELD].tolist()
     assert moves.distinct("move") == ["riskier"]
     assert "Nobody there holds grades AAA, AA and CCC" in Page.of(report)["grades"].lead
@@ -50,14 +50,14 @@ def test_a_declared_scale_keeps_the_grades_that_nobody_holds(levels):
 def test_an_undeclared_scale_is_sorted_by_pd_and_includes_previous_grades():
     frame = loans().assign(before=lambda f: f.before.mask(f.before == "AA", np.where(f.grade == "B", "X", f.grade)))
     report = graded(frame, previous="before")
-    assert report.results["scale"].column("grade") == [*HELD, "X"]
+    assert rows_of(report, "scale").column("grade") == [*HELD, "X"]
     assert one(report, "rating_scale")["herfindahl"] == pytest.approx(herfindahl(frame.grade, 5))
-    assert sum(report.results["migration"].column("rows")) == len(frame)
+    assert sum(rows_of(report, "migration").column("rows")) == len(frame)
 
 
 def test_a_previous_grade_outside_the_declared_scale_has_no_direction():
     report = graded(loans().replace({"before": {"AA": "NR"}}), list(SCALE), previous="before")
-    assert report.results["migration"].where(previous="NR").distinct("move") == ["unranked"]
+    assert rows_of(report, "migration").where(previous="NR").distinct("move") == ["unranked"]
 
 
 def test_empty_bands_count_in_concentration():
@@ -69,10 +69,10 @@ def test_empty_bands_count_in_concentration():
 def test_grades_out_of_order_are_shown_so():
     frame = loans().assign(pd=lambda f: f.grade.map(SCALE | {"A": 0.03, "BBB": 0.01}))
     report = graded(frame, list(SCALE))
-    assert report.results["grades"].column("grade") == [*HELD, "(all)"]
+    assert rows_of(report, "grades").column("grade") == [*HELD, "(all)"]
     assert "turns safer at grade BBB" in found(report, "scale_order")[0]["message"]
     assert one(report, "rating_scale")["auc"] == pytest.approx(roc_auc_score(frame.y, frame.grade.map(SCALE)))
-    assert graded(frame).results["grades"].column("grade")[:2] == ["BBB", "A"]
+    assert rows_of(graded(frame), "grades").column("grade")[:2] == ["BBB", "A"]
 
 
 def test_a_criterion_on_an_empty_grade_is_not_assessed_and_one_on_all_grades_skips_it():
@@ -159,7 +159,7 @@ def test_a_saved_models_groups_are_the_same_in_every_period(project):
     older = monitored(people(3000, seed=1).query("age > 50"))
     deciles = first.risks().quantile(np.arange(1, 10) / 10)
     groups = pd.Series(np.searchsorted(deciles, older.risks()) + 1).value_counts().sort_index()
-    rows = older.results["grades"][:-1]
+    rows = rows_of(older, "grades")[:-1]
     assert {int(row["grade"]): row["rows"] for row in rows} == groups.to_dict()
 
 
@@ -169,7 +169,7 @@ def test_the_history_does_not_follow_a_decile_that_is_cut_anew(project):
         y = np.random.RandomState(1).binomial(1, np.where(np.arange(4000) // 400 == bad, 0.3, risks * 0.7))
         report = given(pd.DataFrame({"pd": risks, "y": y}), diagnostics={"grades": grades}, history="past", period=name)
         report.write(name, "json")
-        return report.results["history_findings"].where(rule="grade_underestimated").column("change")
+        return rows_of(report, "history_findings").where(rule="grade_underestimated").column("change")
 
     period("2025", 2)
     assert period("2026", 6) == []

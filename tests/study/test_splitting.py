@@ -7,7 +7,7 @@ import pytest
 from reportgen.models.procedure import Procedure
 from reportgen.sampling import splits
 from reportgen.stats import penalised
-from tests.support.runs import metric, one, people, refusal, run
+from tests.support.runs import metric, one, people, refusal, rows_of, run
 
 CLUSTERED = {"cluster": "family"}
 SIZE = 6
@@ -172,4 +172,4 @@ def test_a_holdout_of_billions_is_hypergeometric():
 def test_each_holdout_takes_its_fraction_of_all_rows(fractions):
     report = run(samples={f"part{i}": {"fraction": each} for i, each in enumerate(fractions)})
     expected = [600 * each for each in (1 - sum(fractions), *fractions)]
-    assert report.results["samples"].column("rows") == pytest.approx(expected, abs=2)
+    assert rows_of(report, "samples").column("rows") == pytest.approx(expected, abs=2)

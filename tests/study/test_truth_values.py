@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.runs import metric, people, refusal, run
+from tests.support.runs import metric, people, refusal, rows_of, run
 
 pytestmark = pytest.mark.usefixtures("project")
 NUMBERS = people()
@@ -35,7 +35,7 @@ def test_a_later_file_has_the_same_risks_outcomes_and_distribution(first, later,
     for other, sample in ((report, "later"), (saved, "main")):
         assert other.risks(sample).to_numpy() == pytest.approx(report.risks().to_numpy())
         assert metric(other, "brier", sample) == pytest.approx(metric(report, "brier"))
-        assert other.results["stability"].where(variable="smoker").column("psi") == pytest.approx([0])
+        assert rows_of(other, "stability").where(variable="smoker").column("psi") == pytest.approx([0])
 
 
 @pytest.mark.parametrize("right", ["smoker", "ifelse(smoker, dose, 0)"])

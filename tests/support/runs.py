@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import reportgen
+from reportgen.formats import is_absent
 from reportgen.results.differences import differences
 
 ROOT = Path(__file__).parents[2]
@@ -52,8 +53,31 @@ def refusal(*arguments, **spec):
     return str(caught.value)
 
 
+class PublishedRows(list):
+    """A table as a program that reads results.json sees it, with NaN for an undefined number."""
+
+    def where(self, **values):
+        return PublishedRows(row for row in self if all(row.get(key) == value for key, value in values.items()))
+
+    def having(self, key):
+        return PublishedRows(row for row in self if not is_absent(row.get(key)))
+
+    def first(self, **values):
+        return next(iter(self.where(**values)), None)
+
+    def column(self, key):
+        return [row.get(key) for row in self]
+
+    def distinct(self, key):
+        return list(dict.fromkeys(self.column(key)))
+
+
+def rows_of(report, table):
+    return PublishedRows(row.published() for row in report.results.tables.get(table, ()))
+
+
 def one(report, table, **key):
-    (row,) = report.results[table].where(**key)
+    (row,) = rows_of(report, table).where(**key)
     return row
 
 
@@ -62,7 +86,7 @@ def metric(report, name, sample="main", model="primary"):
 
 
 def estimates(report, model="primary"):
-    return {row["name"]: row["estimate"] for row in report.results["coefficients"].where(model=model)}
+    return {row["name"]: row["estimate"] for row in rows_of(report, "coefficients").where(model=model)}
 
 
 def found(report, rule):

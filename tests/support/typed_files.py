@@ -5,9 +5,8 @@ from pathlib import Path
 from reportgen.data.load import load
 from reportgen.data.options import DataOptions
 from reportgen.data.reading import Wanted
-from tests.support.runs import TESTS
 
-REFERENCE = TESTS / "reference"
+REFERENCE = Path(__file__).parents[1] / "reference"
 
 
 def read(path, *names, frame=None, **options):

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from reportgen.pipeline.history.reassessed import has_enough_events, looked_into
 from reportgen.results.acceptance import current_subject
+from reportgen.results.findings import FINDING_KEY
 from reportgen.results.metrics import own_link
-from reportgen.results.results import FINDING_KEY, Results, shown_status
-from reportgen.results.rows import Row, Rows
+from reportgen.results.results import Results, shown_status
+from reportgen.results.tables.history import NOT_REASSESSED
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.study.options import CROSS_VALIDATED, MAIN
 
-NOT_REASSESSED = "not_reassessed"
 _OPEN = ("warn", "fail")
 _SOME_GROUP = "(some group)"
 _Topic = tuple[str, str | None, str | None]
@@ -21,10 +22,10 @@ _Topic = tuple[str, str | None, str | None]
 class _Raised:
     """An open finding, with the last run that assessed it."""
 
-    finding: Row
+    finding: OldRow
     run: Results
 
-    def row(self, change: str) -> Row:
+    def row(self, change: str) -> OldRow:
         return {
             "change": change,
             **{key: self.finding.get(key) for key in (*FINDING_KEY, "message")},
@@ -38,7 +39,7 @@ def _recuts_groups(run: Results) -> bool:
     return any(not row["scale"] and row.get("source") != "baseline" for row in run["rating_scale"])
 
 
-def _topic(finding: Row, *, recut: bool) -> _Topic:
+def _topic(finding: OldRow, *, recut: bool) -> _Topic:
     """What a finding is about, apart from its sample."""
     rule, model, subject = finding["rule"], finding.get("model"), finding.get("subject")
     if rule == "psi_moderate":
@@ -71,31 +72,31 @@ def _samples(raised: _Raised, now: Results) -> Iterator[str | None]:
         yield now.headline
 
 
-def _has_no_value(finding: Row) -> bool:
+def _has_no_value(finding: OldRow) -> bool:
     return shown_status(finding) == "not_assessed"
 
 
-def _revisit(raised: _Raised, now: Results) -> tuple[str | None, Rows]:
+def _revisit(raised: _Raised, now: Results) -> tuple[str | None, OldRows]:
     """What became of a finding, or None if it stands as it was; and the findings of `now` that continue it."""
     finding = raised.finding
     recut = _recuts_groups(raised.run) or _recuts_groups(now)
     topic = _topic(finding, recut=recut)
-    without_value = Rows()
+    without_value = OldRows()
     for sample in _samples(raised, now):
-        twins = Rows(row for row in now.findings.where(sample=sample) if _topic(row, recut=recut) == topic)
+        twins = OldRows(row for row in now.findings.where(sample=sample) if _topic(row, recut=recut) == topic)
         if twins and all(map(_has_no_value, twins)) and not _has_no_value(finding):
             without_value += twins
-        elif still_open := Rows(row for row in twins if row["status"] in _OPEN):
+        elif still_open := OldRows(row for row in twins if row["status"] in _OPEN):
             same_status = shown_status(still_open[0]) == shown_status(finding)
             return None if same_status else "changed", still_open
         elif has_enough_events(finding["rule"], sample, now) and (
             twins or looked_into(finding | {"sample": sample}, now, any_group=recut)
         ):
-            return "closed", Rows()
+            return "closed", OldRows()
     return NOT_REASSESSED, without_value
 
 
-def _step(earlier: Sequence[_Raised], now: Results) -> tuple[list[Row], list[_Raised]]:
+def _step(earlier: Sequence[_Raised], now: Results) -> tuple[list[OldRow], list[_Raised]]:
     """The changes that a run brings, and what is open after it."""
     outcomes = [(raised, *_revisit(raised, now)) for raised in earlier]
     continued = {id(row): change for _, change, rows in outcomes for row in rows}
@@ -111,9 +112,9 @@ def _step(earlier: Sequence[_Raised], now: Results) -> tuple[list[Row], list[_Ra
     return changes, [*(raised for raised, _ in current), *waiting]
 
 
-def finding_changes(runs: Sequence[Results]) -> list[Row]:
+def finding_changes(runs: Sequence[Results]) -> list[OldRow]:
     """What the last run opened, changed, closed or did not reassess. The runs come oldest first."""
-    changes: list[Row] = []
+    changes: list[OldRow] = []
     still_open: list[_Raised] = []
     for run in runs:
         changes, still_open = _step(still_open, run)

@@ -10,10 +10,11 @@ from reportgen.errors import RefusedError, at
 from reportgen.formats import utf8
 from reportgen.pipeline import output
 from reportgen.pipeline.history import trends
-from reportgen.pipeline.history.follow_up import NOT_REASSESSED, finding_changes
+from reportgen.pipeline.history.follow_up import finding_changes
 from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
-from reportgen.results.rows import Row
+from reportgen.results.tables.history import NOT_REASSESSED
+from reportgen.results.untyped import OldRow
 from reportgen.spec import periods, tree
 
 _PERIODS_SHOWN = 24
@@ -77,7 +78,7 @@ def _is_folded(results: Results) -> bool:
     return bool(tree.dump(tree.parse(recorded, "a stored spec").values) != recorded)
 
 
-def changed_inputs(first: Results, second: Results) -> list[Row]:
+def changed_inputs(first: Results, second: Results) -> list[OldRow]:
     before, after = _inputs(first), _inputs(second)
     changed = [key for key in before | after if before.get(key) != after.get(key)]
     if _is_folded(first) or _is_folded(second):

@@ -9,8 +9,8 @@ from reportgen.results.acceptance import fair_style, pick_text
 from reportgen.results.criteria import BOUNDS, Criterion
 from reportgen.results.metrics import METRICS, by_construction, measured, own_link
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
 from reportgen.results.rules import SEVERITY
+from reportgen.results.untyped import OldRow, OldRows
 
 _USUAL = {"auc": None, "observed_expected": None, "calibration_slope": None, "psi": "(risk)"}
 _TIGHTEST = {"min": max, "warn_min": max, "max": min, "warn_max": min}
@@ -30,7 +30,7 @@ class Series:
         return self.pick is None and METRICS[self.metric].picked_by in ("variable", "grade")
 
 
-def _covered(series: Series, sample: str, run: Results) -> Rows:
+def _covered(series: Series, sample: str, run: Results) -> OldRows:
     rows = measured(run, series.metric, series.model).where(sample=sample)
     key = METRICS[series.metric].picked_by
     if key and series.pick is not None:
@@ -38,13 +38,13 @@ def _covered(series: Series, sample: str, run: Results) -> Rows:
     return rows.where(declared=True) if key == "g" else rows
 
 
-def _of_criteria(now: Results) -> dict[Series, Row]:
+def _of_criteria(now: Results) -> dict[Series, OldRow]:
     """Criteria on the same number share a series, with the tightest of their bounds."""
     only_the_risk = now["stability"].distinct("variable") == ["(risk)"]
-    criteria: dict[Series, Rows] = {}
+    criteria: dict[Series, OldRows] = {}
     for row in now["acceptance"]:
         pick = "(risk)" if row["metric"] == "psi" and only_the_risk else row["pick"]
-        criteria.setdefault(Series(row["metric"], row["model"], row["sample"], pick), Rows()).append(row)
+        criteria.setdefault(Series(row["metric"], row["model"], row["sample"], pick), OldRows()).append(row)
     return {
         series: {key: _TIGHTEST[key](rows.having(key).column(key), default=None) for key in BOUNDS}
         for series, rows in criteria.items()
@@ -61,7 +61,7 @@ def _usual(now: Results) -> Iterator[Series]:
                 yield series
 
 
-def followed(now: Results) -> dict[Series, Row]:
+def followed(now: Results) -> dict[Series, OldRow]:
     """Each series with today's bounds."""
     found = _of_criteria(now)
     for series in _usual(now):
@@ -83,7 +83,7 @@ def _decides(value: float, criterion: Criterion, run: Results) -> bool:
     return bool(statuses) and min(map(SEVERITY.index, statuses)) > SEVERITY.index(criterion.status(value))
 
 
-def point(series: Series, bounds: Row, sample: str, run: Results) -> Row:
+def point(series: Series, bounds: OldRow, sample: str, run: Results) -> OldRow:
     """A series' value in one run. `subject` says which variable, grade or G it belongs to."""
     measure = METRICS[series.metric]
     criterion = Criterion.model_construct(metric=series.metric, model=series.model, sample=sample, **bounds)
@@ -93,7 +93,7 @@ def point(series: Series, bounds: Row, sample: str, run: Results) -> Row:
     if worst and withheld and not _decides(worst[measure.column], criterion, run):
         worst = {}
     columns = {"value": measure.column, "low": "low", "high": "high"}
-    found: Row = {key: math.nan if worst.get(column) is None else worst[column] for key, column in columns.items()}
+    found: OldRow = {key: math.nan if worst.get(column) is None else worst[column] for key, column in columns.items()}
     found["style"] = fair_style(criterion, found["value"], run.formats)
     found["subject"] = pick_text(series.metric, worst.get(measure.picked_by or "", series.pick), run)
     if withheld:

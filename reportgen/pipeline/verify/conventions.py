@@ -20,7 +20,7 @@ from reportgen.pipeline.verify.numbers import TOLERANCE, Change
 from reportgen.results.acceptance import current_subject
 from reportgen.results.differences import same
 from reportgen.results.results import Results
-from reportgen.results.rules import RULES
+from reportgen.sections.order import RULES
 from reportgen.spec.model import Spec
 from reportgen.stats.weighted import cut_points
 from reportgen.study.bins import Distribution

@@ -10,7 +10,7 @@ from typing import Any
 from reportgen.formats import is_absent
 from reportgen.results.differences import Difference, differences, same
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.spec import tree
 from reportgen.study.options import MAIN, PRIMARY
 
@@ -40,9 +40,9 @@ class Change:
     """A difference, with those keys of its row that say what it is about."""
 
     difference: Difference
-    about: Row
-    stored_rows: Sequence[Row] = ()  # all that have those keys
-    fresh_rows: Sequence[Row] = ()
+    about: OldRow
+    stored_rows: Sequence[OldRow] = ()  # all that have those keys
+    fresh_rows: Sequence[OldRow] = ()
 
     @property
     def table(self) -> str:
@@ -94,14 +94,14 @@ def adopt_what_cannot_be_recomputed(stored: Results, fresh: Results) -> None:
                 fresh.add(name, **row | undefined)
 
 
-def _by_scope(rows: Rows) -> dict[tuple[Any, ...], Rows]:
-    groups: dict[tuple[Any, ...], Rows] = defaultdict(Rows)
+def _by_scope(rows: OldRows) -> dict[tuple[Any, ...], OldRows]:
+    groups: dict[tuple[Any, ...], OldRows] = defaultdict(OldRows)
     for row in rows:
         groups[tuple((key, row[key]) for key in _SCOPE if isinstance(row.get(key), str | int))].append(row)
     return groups
 
 
-def _table_changes(table: str, before: Rows, after: Rows) -> Iterator[Change]:
+def _table_changes(table: str, before: OldRows, after: OldRows) -> Iterator[Change]:
     old, new = _by_scope(before), _by_scope(after)
     for scope in old | new:
         pair = (Results(tables={table: groups[scope]}) for groups in (old, new))
@@ -109,9 +109,9 @@ def _table_changes(table: str, before: Rows, after: Rows) -> Iterator[Change]:
             yield Change(each, dict(scope), old[scope], new[scope])
 
 
-def _with_bins_renamed(rows: Rows) -> Rows:
+def _with_bins_renamed(rows: OldRows) -> OldRows:
     """On both sides, because a level of the data can be called Other too."""
-    return Rows(row | {"level": _RENAMED_BINS.get(str(row.get("level")), row.get("level"))} for row in rows)
+    return OldRows(row | {"level": _RENAMED_BINS.get(str(row.get("level")), row.get("level"))} for row in rows)
 
 
 def is_withheld(change: Change, min_cell: int) -> bool:
@@ -126,12 +126,12 @@ def changes(stored: Results, fresh: Results, *, same_version: bool) -> Iterator[
     """Another version may word things differently and report more. The verdict is left to the caller."""
     old, new = ({"findings": results.findings, **results.tables} for results in (stored, fresh))
     for table in old | new:
-        before, after = old.get(table, Rows()), new.get(table, Rows())
+        before, after = old.get(table, OldRows()), new.get(table, OldRows())
         if same_version:
             yield from _table_changes(table, before, after)
             continue
         columns = {column for row in before for column in row}
-        after = Rows({column: value for column, value in row.items() if column in columns} for row in after)
+        after = OldRows({column: value for column, value in row.items() if column in columns} for row in after)
         if table == "stability_bins":
             before, after = _with_bins_renamed(before), _with_bins_renamed(after)
         for change in _table_changes(table, before, after):

@@ -13,7 +13,7 @@ from reportgen.pipeline import analysis
 from reportgen.results.metrics import own_link
 from reportgen.results.quotes import QUOTE
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows
+from reportgen.results.untyped import OldRows
 from reportgen.spec.load import LoadedSpec, load
 from reportgen.spec.model import Spec
 from reportgen.study.inputs.derived import ForeignValueError
@@ -27,7 +27,7 @@ _INDEPENDENT_FIRST = ["new", "out_of_fold", "fitted"]
 def _headline(stored: Results) -> str | None:
     """The first named sample with both outcomes, else cross-validation, else the main sample."""
     rows = own_link(stored, "evaluations")
-    ranked = Rows(row for role in _INDEPENDENT_FIRST for row in rows.where(role=role))
+    ranked = OldRows(row for role in _INDEPENDENT_FIRST for row in rows.where(role=role))
     best = ranked.first(both_outcomes=True) or ranked.first()
     return best.get("sample") if best else None
 

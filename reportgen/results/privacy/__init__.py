@@ -1,10 +1,9 @@
 """Withhold small counts, and the numbers from which they could be worked out. Conclusions stay as they are."""
 
-from reportgen.results.findings import FindingRow
 from reportgen.results.privacy import eligible, partitions, rankings, samples
 from reportgen.results.privacy.hiding import hide, thin
 from reportgen.results.results import COUNTS, Results
-from reportgen.results.rows import Rows
+from reportgen.results.untyped import OldRows
 from reportgen.stats.small_cells import is_small
 
 
@@ -31,7 +30,7 @@ def _clouds(results: Results, least: int) -> None:
 def _full_counts(results: Results) -> Results:
     """A copy of the tables that other tables are held against, before anything in them is hidden."""
     names = ("flow", "imputed", "descriptives", "subgroups", "grades")
-    return Results(tables={name: Rows(map(dict, results[name])) for name in names})
+    return Results(tables={name: OldRows(type(row).from_stored(row) for row in results[name]) for name in names})
 
 
 def withhold(results: Results, least: int) -> None:
@@ -50,5 +49,5 @@ def withhold(results: Results, least: int) -> None:
     _clouds(results, least)
     _single_counts(results, least)
     for finding in results.findings:
-        if isinstance(finding, FindingRow) and any(row.get("withheld") for row in finding.rests_on):
+        if any(row.get("withheld") for row in finding.rests_on):
             finding.withhold()

@@ -10,7 +10,7 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.results.privacy.hiding import hide, hide_all
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows
+from reportgen.results.untyped import OldRows
 from reportgen.stats.small_cells import is_small
 from reportgen.study.options import MAIN
 
@@ -62,7 +62,7 @@ def counted_by_level(results: Results) -> set[str]:
     return {name for name in results["variables"].column("name") if _analysed_levels(results, MAIN, name)}
 
 
-def exposed_bins(results: Results, sample: str, bins: Rows, count: str, least: int) -> Array:
+def exposed_bins(results: Results, sample: str, bins: OldRows, count: str, least: int) -> Array:
     """The bins that may hold only a few rows more than other tables show of them."""
     exposed = np.zeros(len(bins), dtype=bool)
     variable, left = bins[0]["variable"], sum(_steps(results, sample))

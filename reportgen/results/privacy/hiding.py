@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.untyped import OldRow, OldRows
 
 # Numbers that say which row is meant, or come from the model alone.
 _KEPT = {"g", "group", "threshold", "predicted", "lowest", "highest", "treat_all"}
@@ -16,11 +16,11 @@ _SERIES = ("model", "sample", "variable", "link", "against")
 WITHHELD = float("nan")
 
 
-def hide(row: Row, *keys: str) -> None:
+def hide(row: OldRow, *keys: str) -> None:
     row.update(dict.fromkeys(row.keys() & keys, WITHHELD), withheld=True)
 
 
-def hide_all(row: Row) -> None:
+def hide_all(row: OldRow) -> None:
     numbers = [key for key, value in row.items() if isinstance(value, int | float) and not isinstance(value, bool)]
     hide(row, *(key for key in numbers if key not in _KEPT))
 
@@ -28,16 +28,16 @@ def hide_all(row: Row) -> None:
 def remove(results: Results, table: str, **key: Any) -> None:
     """The rows are blanked too, because a finding or a criterion may still point to them."""
     if gone := results[table].where(**key):
-        results.tables[table] = Rows(row for row in results[table] if not key.items() <= row.items())
+        results.tables[table] = OldRows(row for row in results[table] if not key.items() <= row.items())
     for row in gone:
         hide_all(row)
 
 
-def series(rows: Rows) -> list[Rows]:
+def series(rows: OldRows) -> list[OldRows]:
     """The rows of each curve, histogram or scatter plot in a table."""
-    found: dict[tuple[Any, ...], Rows] = {}
+    found: dict[tuple[Any, ...], OldRows] = {}
     for row in rows:
-        found.setdefault(tuple(map(row.get, _SERIES)), Rows()).append(row)
+        found.setdefault(tuple(map(row.get, _SERIES)), OldRows()).append(row)
     return list(found.values())
 
 
@@ -50,6 +50,6 @@ def thin(results: Results, table: str) -> None:
     remove(results, table, withheld=True)
 
 
-def outcome_counts(rows: Sequence[Row]) -> Array:
+def outcome_counts(rows: Sequence[OldRow]) -> Array:
     """The people, the events and the non-events of each row."""
     return np.array([[row["rows"], row["events"], row["rows"] - row["events"]] for row in rows], dtype=float).T.round()

@@ -5,12 +5,11 @@ from collections.abc import Collection, Mapping
 
 from reportgen.formats import is_absent
 from reportgen.results.criteria import BOUNDS
-from reportgen.results.findings import FindingRow
 from reportgen.results.metrics import METRICS
 from reportgen.results.privacy.hiding import hide
 from reportgen.results.results import Results
-from reportgen.results.rows import Row
-from reportgen.results.rules import RULES
+from reportgen.results.shared_rules import HOSMER_LEMESHOW
+from reportgen.results.untyped import OldRow
 
 _ESTIMATE = ("value", "low", "high")
 # How the pages print each table's columns. The ends of an interval go with their estimate.
@@ -38,7 +37,7 @@ _LANDMARKS = (0, 0.5, 0.7, 0.8, 1)
 _MOST_DIGITS = 12
 
 
-def hide_sharp(results: Results, key: Row) -> None:
+def hide_sharp(results: Results, key: OldRow) -> None:
     """Even as printed, these are too exact. Most weigh an event by one over its risk, and so count a safe grade's."""
     for row in results["rating_scale"].where(**key) if results["grades"].where(**key, withheld=True) else ():
         hide(row, "variation", "herfindahl")
@@ -50,13 +49,12 @@ def hide_sharp(results: Results, key: Row) -> None:
         hide(row, "statistic")
 
 
-def hide_expected_counts(results: Results, key: Row) -> None:
+def hide_expected_counts(results: Results, key: OldRow) -> None:
     """An expected count is a group's rows times its risk, and the risk is shown."""
     for row in results["hosmer_lemeshow"].where(**key):
         hide(row, "smallest_expected")
     for finding in results.findings.where(**key, rule="small_expected"):
-        if isinstance(finding, FindingRow):
-            finding.withhold()
+        finding.withhold()
 
 
 def _decimals(value: float, style: str) -> int:
@@ -80,20 +78,20 @@ def _as_printed(value: float, style: str, bounds: Collection[float]) -> float:
     return next((each for each in candidates if sides(each) == sides(value)), value)
 
 
-def _round(row: Row, styles: Mapping[tuple[str, ...], str], results: Results, own: Collection[float] = ()) -> None:
+def _round(row: OldRow, styles: Mapping[tuple[str, ...], str], results: Results, own: Collection[float] = ()) -> None:
     for keys, usual in styles.items():
         style = usual
         if keys[-1].endswith("high"):
             style = results.formats.telling_apart(row.get(keys[-2]), row.get(keys[-1]), usual)
         bounds = [*own, *(_P_LANDMARKS if style == "p" else _LANDMARKS)]
         if style == "p":
-            bounds.append(results.threshold("hosmer_lemeshow"))
+            bounds.append(results.threshold(HOSMER_LEMESHOW))
         for key in keys:
             if isinstance(row.get(key), float) and not is_absent(row[key]):
                 row[key] = _as_printed(row[key], style, bounds)
 
 
-def _round_tables(results: Results, key: Row) -> None:
+def _round_tables(results: Results, key: OldRow) -> None:
     for row in results["metrics"].where(**key):
         _round(row, {_ESTIMATE: METRICS[row["metric"]].style}, results)
     for table, styles in _STYLES.items():
@@ -107,7 +105,7 @@ def _round_tables(results: Results, key: Row) -> None:
             _round(row, {("predicted",): "s3"}, results)
 
 
-def _round_criteria(results: Results, key: Row) -> None:
+def _round_criteria(results: Results, key: OldRow) -> None:
     """A criterion's finding repeats the value of its row."""
     rounded = {}
     for row in results["acceptance"].where(**key).having("value"):
@@ -118,10 +116,10 @@ def _round_criteria(results: Results, key: Row) -> None:
         finding["value"] = rounded[finding["value"]]
 
 
-def _round_findings(results: Results, key: Row) -> None:
+def _round_findings(results: Results, key: OldRow) -> None:
     for finding in results.findings.where(sample=key["sample"]):
         if finding["section"] in _SECTIONS and finding["model"] in (key["model"], None):
-            rule = RULES[finding["rule"]]
+            rule = finding.definition
             style = METRICS[rule.criteria[0]].style if rule.criteria else "f3"
             if finding["rule"] == "subgroup_calibration":
                 style = METRICS["observed_expected"].style

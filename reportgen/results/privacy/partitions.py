@@ -11,18 +11,18 @@ from reportgen.results.privacy import eligible
 from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts
 from reportgen.results.privacy.rankings import has_given_risks
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.stats.small_cells import blurred, is_small, rescaled, to_hide
 from reportgen.study.options import MAIN
 
 
-def _hidden_grades(results: Results, full: Results, sample: str) -> list[Row]:
+def _hidden_grades(results: Results, full: Results, sample: str) -> list[OldRow]:
     """With their full counts."""
     hidden = results["grades"].where(sample=sample, withheld=True).column("grade")
     return [row for row in full["grades"].where(sample=sample) if row["grade"] in hidden]
 
 
-def _hide_among(levels: Rows, whole: Row, least: int, grades: Sequence[Row] = ()) -> None:
+def _hide_among(levels: OldRows, whole: OldRow, least: int, grades: Sequence[OldRow] = ()) -> None:
     """The rows of the sample that are in no level count as one more cell. Levels that are hidden `grades` go too."""
     hidden_grades = {(row["grade"], row["rows"], row["events"]) for row in grades}
     already = np.array([*((row["level"], row["rows"], row["events"]) in hidden_grades for row in levels), False])
@@ -35,7 +35,7 @@ def _hide_among(levels: Rows, whole: Row, least: int, grades: Sequence[Row] = ()
             hide_all(row)
 
 
-def hide_levels(results: Results, full: Results, sizes: Mapping[str, Row], least: int) -> None:
+def hide_levels(results: Results, full: Results, sizes: Mapping[str, OldRow], least: int) -> None:
     for levels in results["descriptives"].by("variable").values():
         _hide_among(levels, sizes[MAIN], least)
     for sample, rows in results["subgroups"].by("sample").items():
@@ -48,9 +48,9 @@ def hide_levels(results: Results, full: Results, sizes: Mapping[str, Row], least
             hide(row, "value")
 
 
-def _newcomers(moves: Rows, grades: Rows) -> Rows:
+def _newcomers(moves: OldRows, grades: OldRows) -> OldRows:
     """Those without a previous grade are one more cell in each grade, which its total would tell."""
-    cells = Rows()
+    cells = OldRows()
     for grade in grades.having("rows"):
         arrived = sum(moves.where(grade=grade["grade"]).column("rows"))
         if 0 < arrived < grade["rows"]:
@@ -61,7 +61,7 @@ def _newcomers(moves: Rows, grades: Rows) -> Rows:
 def hide_migration(results: Results, least: int) -> None:
     """Moves add up both by the grade that they leave and by the one that they reach."""
     for sample, listed in results["migration"].by("sample").items():
-        moves = Rows([*listed, *_newcomers(listed, results["grades"].where(sample=sample))])
+        moves = OldRows([*listed, *_newcomers(listed, results["grades"].where(sample=sample))])
         counts = np.array(moves.column("rows"), dtype=float)
         lines = [np.array(moves.column(key)) == grade for key in ("previous", "grade") for grade in moves.distinct(key)]
         hidden = counts < least
@@ -96,20 +96,20 @@ def _between_hidden_grades(results: Results, full: Results, sample: str, counts:
     return touching & (counts > 0)
 
 
-def _given_away(results: Results, full: Results, sample: str, bins: Rows, count: str, least: int) -> Array:
+def _given_away(results: Results, full: Results, sample: str, bins: OldRows, count: str, least: int) -> Array:
     """The bins that would give back what another table hides."""
     if bins[0]["variable"] == "(risk)" and has_given_risks(results):
         return _between_hidden_grades(results, full, sample, np.array(bins.column(count), dtype=float))
     return eligible.exposed_bins(full, sample, bins, count, least)
 
 
-def _baseline_total(results: Results, bins: Rows, least: int) -> float | None:
+def _baseline_total(results: Results, bins: OldRows, least: int) -> float | None:
     """A saved model's rows, where its bins count only a few more."""
     rows = float(results["baseline"][0]["observations"])
     return rows if is_small(sum(bins.column("records")) - rows, least) else None
 
 
-def _hide_side(bins: Rows, count: str, share: str, total: float | None, given_away: Array, least: int) -> Array:
+def _hide_side(bins: OldRows, count: str, share: str, total: float | None, given_away: Array, least: int) -> Array:
     """One sample's side of a comparison. Returns counts that are safe to compute with."""
     counts = np.array(bins.column(count), dtype=float)
     if bins[0]["variable"] != "(risk)":  # a saved model hides these, whatever else is hidden
@@ -129,7 +129,7 @@ def _hide_side(bins: Rows, count: str, share: str, total: float | None, given_aw
     return safe
 
 
-def hide_bins(results: Results, full: Results, sizes: Mapping[str, Row], least: int, *, rescale: bool) -> None:
+def hide_bins(results: Results, full: Results, sizes: Mapping[str, OldRow], least: int, *, rescale: bool) -> None:
     """With `rescale`, the bins may not add up to the eligible rows, because few more are eligible than analysed."""
     for row in results["stability"]:
         bins = results["stability_bins"].where(sample=row["sample"], variable=row["variable"])

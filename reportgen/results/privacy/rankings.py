@@ -8,7 +8,7 @@ from reportgen.results.metrics import own_link
 from reportgen.results.privacy import measures
 from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts, remove, thin
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.stats.small_cells import Cut, Ledger, to_hide
 
 _GROUPS = ("calibration_groups", "hosmer_lemeshow_groups", "lift", "binned_residuals")
@@ -20,24 +20,24 @@ _LONGEST_SCALE = 40  # distinct risks
 _SHORTEST_RUN = 3  # hidden grades
 
 
-def _counts(row: Row) -> Cut:
+def _counts(row: OldRow) -> Cut:
     return round(row["events"]), round(row["rows"] - row["events"])
 
 
-def _cuts(riskiest_first: Sequence[Row]) -> list[Cut]:
+def _cuts(riskiest_first: Sequence[OldRow]) -> list[Cut]:
     """Before the first group, and after each."""
     return list(
         itertools.accumulate(map(_counts, riskiest_first), lambda a, b: (a[0] + b[0], a[1] + b[1]), initial=(0, 0))
     )
 
 
-def _hide_groups(riskiest_first: Sequence[Row], ledger: Ledger) -> None:
+def _hide_groups(riskiest_first: Sequence[OldRow], ledger: Ledger) -> None:
     for row, ends in zip(riskiest_first, itertools.pairwise(_cuts(riskiest_first)), strict=True):
         if not ledger.allows(*ends):
             hide_all(row)
 
 
-def _close_around_small_groups(riskiest_first: Sequence[Row], ledger: Ledger, least: int) -> None:
+def _close_around_small_groups(riskiest_first: Sequence[OldRow], ledger: Ledger, least: int) -> None:
     """Between only two hidden grades, even rounded measures tell how the events are shared. So a third joins them."""
     cuts = _cuts(riskiest_first)
     trial = Ledger(cuts[-1], least)
@@ -60,7 +60,7 @@ def has_given_risks(results: Results) -> bool:
     return results["models"].where(model="primary")[0]["kind"] in ("predictions", "score")
 
 
-def _hide_named_grades(riskiest_first: Sequence[Row], ledger: Ledger, least: int) -> None:
+def _hide_named_grades(riskiest_first: Sequence[OldRow], ledger: Ledger, least: int) -> None:
     """As the levels of any column are hidden. Then no other table may cut between the hidden ones."""
     cuts = _cuts(riskiest_first)
     hidden = to_hide(outcome_counts(riskiest_first[::-1]), least)[::-1].nonzero()[0].tolist()
@@ -72,12 +72,12 @@ def _hide_named_grades(riskiest_first: Sequence[Row], ledger: Ledger, least: int
         hide_all(riskiest_first[index])
 
 
-def _grades(results: Results, key: Row) -> list[Row]:
+def _grades(results: Results, key: OldRow) -> list[OldRow]:
     """Riskiest first."""
     return [row for row in results["grades"].where(**key) if row["grade"] != "(all)"][::-1]
 
 
-def _hide_grades(results: Results, key: Row, ledger: Ledger, least: int) -> None:
+def _hide_grades(results: Results, key: OldRow, ledger: Ledger, least: int) -> None:
     scale = results["rating_scale"].first(**key)
     grades = _grades(results, key)
     if scale is None:
@@ -92,7 +92,7 @@ def _hide_grades(results: Results, key: Row, ledger: Ledger, least: int) -> None
         _hide_groups(grades, ledger)
 
 
-def _merge_bars(bars: Rows, ledger: Ledger) -> None:
+def _merge_bars(bars: OldRows, ledger: Ledger) -> None:
     """Neighbours are joined until the bar may be shown. `bins` says how many it now spans."""
     joined = None
     for bar, cut in zip(bars[::-1], _cuts(bars[::-1])[1:], strict=True):
@@ -104,7 +104,7 @@ def _merge_bars(bars: Rows, ledger: Ledger) -> None:
         joined = None if ledger.allows(cut) else bar
 
 
-def _curve_cuts(results: Results, key: Row, whole: Cut) -> Iterator[tuple[Row, Cut]]:
+def _curve_cuts(results: Results, key: OldRow, whole: Cut) -> Iterator[tuple[OldRow, Cut]]:
     events, others = whole
     for point in results["roc_curve"].where(**key):
         yield point, (round(point["y"] * events), round(point["x"] * others))
@@ -116,7 +116,7 @@ def _curve_cuts(results: Results, key: Row, whole: Cut) -> Iterator[tuple[Row, C
         yield point, _counts(point)
 
 
-def _hide_ranking(results: Results, evaluation: Row, least: int) -> None:
+def _hide_ranking(results: Results, evaluation: OldRow, least: int) -> None:
     """The tables that matter most to a reader come first, and so lose least."""
     key = {"model": evaluation["model"], "sample": evaluation["sample"]}
     ledger = Ledger(_counts(evaluation), least)

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from reportgen.results.findings import FindingRow
 from reportgen.results.privacy.hiding import hide, hide_all, remove
 from reportgen.results.privacy.rankings import RANKED_TABLES
 from reportgen.results.results import Results
-from reportgen.results.rows import Row
+from reportgen.results.shared_rules import SAMPLE_WITHHELD
+from reportgen.results.untyped import OldRow
 from reportgen.stats.small_cells import has_few_outcomes, is_small
 from reportgen.study.options import MAIN
 
@@ -44,9 +44,9 @@ def hide_small_samples(results: Results, least: int) -> None:
         for table in [table for table in results.tables if table not in _WITHOUT_OUTCOMES]:
             remove(results, table, sample=name)
         for finding in results.findings.where(sample=name):
-            if isinstance(finding, FindingRow) and finding["section"] != "stability" and finding["value"] is not None:
+            if finding["section"] != "stability" and finding["value"] is not None:
                 finding.withhold()
-        results.flag("sample_withheld", sample=name)
+        results.flag(SAMPLE_WITHHELD, sample=name)
 
 
 def hide_small_baseline(results: Results, least: int) -> None:
@@ -56,7 +56,7 @@ def hide_small_baseline(results: Results, least: int) -> None:
             hide(row, "rate")
 
 
-def hide_nearly_complete_models(results: Results, sizes: Mapping[str, Row], least: int) -> None:
+def hide_nearly_complete_models(results: Results, sizes: Mapping[str, OldRow], least: int) -> None:
     """Where a challenger scores all but a few rows, the number that it does score must go."""
     for evaluation in results["evaluations"]:
         model, sample = evaluation["model"], evaluation["sample"]

@@ -3,23 +3,26 @@
 from collections.abc import Iterator
 
 from reportgen.document.blocks import Block, Cell, TableColumn, Text, facts, table
+from reportgen.document.findings import about_rule
 from reportgen.document.view import View
 from reportgen.results.acceptance import NOT_ONE_GRADE
-from reportgen.results.rows import Row
-from reportgen.results.rules import RULES
+from reportgen.results.shared_rules import ACCEPTANCE, SECTION_FAILED
+from reportgen.results.untyped import OldRow
 from reportgen.section import Section
 
 
 def _checks(view: View) -> Iterator[Block]:
-    rows = [row for row in view.results.findings if row["rule"] in RULES]
+    rows = [row for row in view.results.findings if row.definition is not ACCEPTANCE]
 
-    def name(row: Row) -> str:
+    def name(row: OldRow) -> str:
         subject = NOT_ONE_GRADE.get(row["subject"], row["subject"])
         details = [view.of_model(row) if row["model"] not in (None, "primary") else None, subject]
-        return RULES[row["rule"]].title + "".join(f": {view.subject(detail)}" for detail in details if detail)
+        return about_rule(row["definition"], "title") + "".join(
+            f": {view.subject(detail)}" for detail in details if detail
+        )
 
-    def value(row: Row) -> Cell:
-        style, show = RULES[row["rule"]].value_style, view.results.formats
+    def value(row: OldRow) -> Cell:
+        style, show = row["definition"].value_style, view.results.formats
         near = row["value"] != row["threshold"] and show(row["value"], style) == show(row["threshold"], style)
         return Cell("" if row["value"] is None else row["value"], "s4" if near else style)
 
@@ -29,7 +32,7 @@ def _checks(view: View) -> Iterator[Block]:
         TableColumn("Check", name),
         TableColumn("Sample", lambda row: view.of_sample(row) if row["sample"] else ""),
         TableColumn("Value", value),
-        TableColumn("Raised when", lambda row: view.threshold(row["rule"], row["threshold"])),
+        TableColumn("Raised when", lambda row: view.threshold(row)),
         TableColumn("Result", "status", "status"),
         note="These rules inform the reader. Only acceptance criteria and an unusable fit decide the verdict.",
     )
@@ -56,9 +59,9 @@ def _provenance(view: View) -> Iterator[Block]:
     )
 
 
-CHECKS = Section("checks", "All checks", "Appendices", _checks)
+CHECKS = Section(name="checks", part="Appendices", present=_checks)
 CLOSING = (
-    Section("left_out", "Sections left out", "Appendices", _left_out),
-    Section("spec", "The spec", "Appendices", _spec),
-    Section("provenance", "Provenance", "Appendices", _provenance),
+    Section(name="left_out", part="Appendices", present=_left_out, rules=[SECTION_FAILED]),
+    Section(name="spec", part="Appendices", present=_spec),
+    Section(name="provenance", part="Appendices", present=_provenance),
 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reportgen.document.blocks import Block, Cell, TableColumn, table
 from reportgen.document.options import PROSE
 from reportgen.document.view import View
-from reportgen.results.rows import Row
+from reportgen.results.untyped import OldRow
 from reportgen.section import NoOptions, Section
 from reportgen.study.options import CROSS_VALIDATED, MAIN
 
@@ -104,7 +104,7 @@ def present(view: View) -> Iterator[Block]:
     topics = [*_OPENING, *_TOPICS.get(profile, _PERFORMANCE), *_CLOSING]
     owed = [topic for topic in topics if topic.section in PROSE and not getattr(view.document, str(topic.section))]
     yield view.lead(profile=profile, owed=[topic.title.lower() for topic in owed])
-    rows: list[Row] = [{"topic": topic.title, "where": _place(view, topic)} for topic in topics]
+    rows: list[OldRow] = [{"topic": topic.title, "where": _place(view, topic)} for topic in topics]
     yield table(
         "Reporting topics, and where this report covers them.",
         rows,
@@ -113,4 +113,4 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("checklist", "Reporting checklist", "Appendices", present, options=NoOptions)
+SECTION = Section(name="checklist", part="Appendices", present=present, options=NoOptions)

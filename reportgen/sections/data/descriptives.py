@@ -10,7 +10,7 @@ from reportgen.formats import is_absent
 from reportgen.formula.syntax import names, parse
 from reportgen.frame import Column
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import NoOptions, NotApplicableError, Section
 from reportgen.stats.tails import ratio
 from reportgen.stats.weighted import mean_and_sd, standardised_difference
@@ -19,7 +19,7 @@ from reportgen.study.sample import Sample
 from reportgen.study.study import Study
 
 
-def _levels(column: Column, sample: Sample, y: np.ndarray) -> Iterator[Row]:
+def _levels(column: Column, sample: Sample, y: np.ndarray) -> Iterator[OldRow]:
     category = column.as_category()
     events, rows = category.counts(sample.weights * y), category.counts(sample.weights)
     shares = ratio(events, events.sum()), ratio(rows - events, (rows - events).sum())
@@ -36,7 +36,7 @@ def _levels(column: Column, sample: Sample, y: np.ndarray) -> Iterator[Row]:
         }
 
 
-def _moments(column: Column, sample: Sample, y: np.ndarray) -> Iterator[Row]:
+def _moments(column: Column, sample: Sample, y: np.ndarray) -> Iterator[OldRow]:
     values, weights = np.nan_to_num(column.values), sample.weights * ~column.missing
     (mean, sd), (other_mean, other_sd) = mean_and_sd(values, weights * y), mean_and_sd(values, weights * (1 - y))
     row = {"level": None, "rows": weights.sum(), "events": weights @ y, "of_events": mean, "of_others": other_mean}
@@ -64,7 +64,7 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
         results.add("missing_values", variable=name, missing=missing, share=missing / eligible.total)
 
 
-def _summary(view: View, row: Row, group: str) -> Cell:
+def _summary(view: View, row: OldRow, group: str) -> Cell:
     show, centre = view.results.formats, row[f"of_{group}"]
     if is_absent(centre):
         return Cell(centre, "f0")
@@ -79,7 +79,7 @@ def _summary(view: View, row: Row, group: str) -> Cell:
 
 
 def present(view: View) -> Iterator[Block]:
-    rows, missing = Rows(), {row["variable"]: row["missing"] for row in view["missing_values"]}
+    rows, missing = OldRows(), {row["variable"]: row["missing"] for row in view["missing_values"]}
     for name, own in view["descriptives"].by("variable").items():
         for i, row in enumerate(own[-1:] if len(own) == 2 else own):
             label = view.label(name) + (f": {view.level(name, row['level'])}" if row["level"] is not None else "")
@@ -99,4 +99,4 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("descriptives", "Predictors by outcome", "Data", present, compute, NoOptions)
+SECTION = Section(name="descriptives", part="Data", present=present, compute=compute, options=NoOptions)

@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Figure, TableColumn, table
 from reportgen.document.charts import Axis, Line, Mark, Panel
 from reportgen.document.view import View
@@ -13,7 +13,7 @@ from reportgen.errors import RefusedError
 from reportgen.frame import Column
 from reportgen.models.profiles import typical, varied
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows, from_columns
+from reportgen.results.untyped import OldRows, from_columns
 from reportgen.section import Section
 from reportgen.stats.weighted import grid_counts
 from reportgen.study.options import QuantileMethod
@@ -71,7 +71,7 @@ def compute(study: Study, _: None, results: Results) -> None:
         results.extend("quantile_levels", from_columns(level=column.levels))
 
 
-def _fan(rows: Rows, chosen: float, colour: int = 0) -> list[Mark]:
+def _fan(rows: OldRows, chosen: float, colour: int = 0) -> list[Mark]:
     return [
         Line(part.column("x"), part.column("y"), colour=colour if share == chosen else "ink", thin=share != chosen)
         for share, part in rows.by("quantile").items()
@@ -117,10 +117,9 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "outcome",
-    "How the outcome is made",
-    "Data",
-    present,
-    compute,
+    name="outcome",
+    part="Data",
+    present=present,
+    compute=compute,
     applies=lambda spec: spec.outcome.below_quantile is not None,
 )

@@ -13,14 +13,32 @@ from reportgen.formula.learnt import function_of, readable
 from reportgen.formula.syntax import show
 from reportgen.frame import Column
 from reportgen.results.results import Results
-from reportgen.results.rows import Row
+from reportgen.results.rules import Rule
+from reportgen.results.shared_rules import FEW_EVENTS, SAMPLE_WITHHELD
+from reportgen.results.untyped import OldRow
 from reportgen.section import Section
 from reportgen.stats.tails import chi_square, ratio
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.sample import REASONS, Sample
 from reportgen.study.study import Study
 
-_FLAGGED = {"labelled_code": "labelled_code", "merged": "merged_levels", "na_level": "na_level"}
+DROPPED_ROWS = Rule(
+    "dropped_rows", section="data", breach="above", threshold=0.1, threshold_style="share", value_style="percent"
+)
+DROPPED_EVENT_RATE = Rule("dropped_event_rate", section="data", breach="below", threshold=0.05, value_style="p")
+UNSEEN_LEVEL = Rule("unseen_level", section="data")
+LABELLED_CODE = Rule("labelled_code", section="data")
+MERGED_LEVELS = Rule("merged_levels", section="data", status="note")
+NA_LEVEL = Rule("na_level", section="data")
+UNMATCHED_VALUE = Rule("unmatched_value", section="data")
+NO_OUTCOME = Rule("no_outcome", section="data", status="note")
+MISSING_OUTCOME = Rule("missing_outcome", section="data", value_style="percent")
+UNKNOWN_COUNTS = Rule("unknown_counts", section="data")
+ALREADY_IN_DEFAULT = Rule("already_in_default", section="data")
+ONE_CLASS = Rule("one_class", section="data")
+SHARED_CLUSTERS = Rule("shared_clusters", section="data", status="note")
+
+_FLAGGED = {"labelled_code": LABELLED_CODE, "merged": MERGED_LEVELS, "na_level": NA_LEVEL}
 _FEW_UNKNOWN = 0.01  # a share of unknown outcomes that is only noted
 
 
@@ -33,7 +51,7 @@ def _source(name: str, source: Dataset, results: Results) -> None:
         if note.kind in _FLAGGED:
             results.flag(_FLAGGED[note.kind], sample=name, subject=note.column, detail=note.detail, rows=note.cells)
         elif note.kind == "unmatched":
-            results.flag("unmatched_value", sample=name, subject=note.detail)
+            results.flag(UNMATCHED_VALUE, sample=name, subject=note.detail)
 
 
 def _flow(sample: Sample, results: Results) -> None:
@@ -42,14 +60,14 @@ def _flow(sample: Sample, results: Results) -> None:
         results.add("flow", sample=name, reason=step.reason, subject=step.subject, records=step.records, rows=step.rows)
         if step.reason == "unseen":
             variable = step.subject.rpartition(": ")[0]
-            results.flag("unseen_level", sample=name, subject=variable, detail=step.subject, rows=step.rows)
+            results.flag(UNSEEN_LEVEL, sample=name, subject=variable, detail=step.subject, rows=step.rows)
     results.add("flow", sample=name, reason="analysed", subject="", records=sample.records(), rows=sample.total)
     rate = events / (events + (sample.total - events) * sample.inflation)
     results.add(
         "samples", sample=name, rows=sample.total, events=events, rate=events / sample.total, population_rate=rate
     )
     if sample.y is None or events in (0, sample.total):
-        results.flag("no_outcome" if sample.y is None else "one_class", sample=name)
+        results.flag(NO_OUTCOME if sample.y is None else ONE_CLASS, sample=name)
 
 
 def _gaps(sample: Sample, outcome_columns: Collection[str], results: Results) -> None:
@@ -59,11 +77,11 @@ def _gaps(sample: Sample, outcome_columns: Collection[str], results: Results) ->
     flow = results["flow"].where(sample=sample.name)
     steps = [step for step in sample.flow if step.reason == "missing"]
     if incomplete := sum(step.rows for step in steps if step.subject not in outcome_columns):
-        results.check("dropped_rows", incomplete / sample.eligible.total, sample=sample.name, rests_on=flow)
+        results.check(DROPPED_ROWS, incomplete / sample.eligible.total, sample=sample.name, rests_on=flow)
     if unknown := sum(step.rows for step in steps if step.subject in outcome_columns):
         share = unknown / sample.eligible.total
         results.flag(
-            "missing_outcome",
+            MISSING_OUTCOME,
             sample=sample.name,
             rows=unknown,
             value=share,
@@ -86,14 +104,14 @@ def _losses(sample: Sample, results: Results) -> None:
         dropped, kept = events / known, kept_events / sample.total
         statistic = ratio((dropped - kept) ** 2, pooled * (1 - pooled) * (1 / known + 1 / sample.total))
         p_value = chi_square(statistic, 1).p_value
-        results.check("dropped_event_rate", p_value, sample=name, dropped=dropped, kept=kept, rests_on=[row])
+        results.check(DROPPED_EVENT_RATE, p_value, sample=name, dropped=dropped, kept=kept, rests_on=[row])
 
 
 def _already_in_default(study: Study, sample: Sample, results: Results) -> None:
     if left := sum(step.rows for step in sample.flow if step.reason == "defaulted"):
-        results.flag("already_in_default", sample=sample.name, rows=left, status="note", advice="They are left out.")
+        results.flag(ALREADY_IN_DEFAULT, sample=sample.name, rows=left, status="note", advice="They are left out.")
     elif kept := sample.weights @ study.built.already_in_default(sample):
-        results.flag("already_in_default", sample=sample.name, rows=kept)
+        results.flag(ALREADY_IN_DEFAULT, sample=sample.name, rows=kept)
 
 
 def _zero_one(column: Column) -> list[str] | None:
@@ -147,7 +165,7 @@ def compute(study: Study, _: None, results: Results) -> None:
     for name, source in inputs.tables.items():
         _source(name, source, results)
         if records := study.built.uncounted.get(name):
-            results.flag("unknown_counts", sample=name, records=records)
+            results.flag(UNKNOWN_COUNTS, sample=name, records=records)
     for name, sample in study.samples.items():
         _flow(sample, results)
         _gaps(sample, [show(inputs.outcome, str), *inputs.outcome_columns], results)
@@ -156,13 +174,13 @@ def compute(study: Study, _: None, results: Results) -> None:
         if name != MAIN and name not in inputs.tables and sample.clusters is not None:
             own, main = (part.frame[str(data.cluster)].values for part in (sample, study.main))
             if shared := len(np.intersect1d(own, main)):
-                results.flag("shared_clusters", sample=name, rows=shared)
+                results.flag(SHARED_CLUSTERS, sample=name, rows=shared)
     for name, value in study.primary.predictor.imputed.items() if study.primary.predictor else ():
         missing = study.samples[MAIN].weights @ study.samples[MAIN].frame[name].blank
         results.add("imputed", variable=name, x=value, missing=missing)
 
 
-def _step(view: View, row: Row) -> str:
+def _step(view: View, row: OldRow) -> str:
     if row["reason"] != "source":
         return REASONS[row["reason"]].format(view.label(row["subject"]))
     if view["sources"].where(sample=row["sample"]):
@@ -189,14 +207,14 @@ def _diagram(view: View) -> Figure:
     return Figure("The flow of participants into the main sample.", Flow(stages))
 
 
-def _derivation(view: View, row: Row) -> str:
+def _derivation(view: View, row: OldRow) -> str:
     text = f"Derived as {row['derived']}"
     if "learnt" not in row:
         return text
     return f"{text}. {view.say('learnt', row=row, function_of=function_of)}"
 
 
-def _treatments(view: View) -> list[Row]:
+def _treatments(view: View) -> list[OldRow]:
     rows = [{"variable": row["name"], "what": _derivation(view, row)} for row in view["variables"].having("derived")]
     for row in view["reading"]:
         what = {"missing": "Missing: ", "merged": "One level: ", "labelled_code": "Labelled codes used as numbers: "}
@@ -249,4 +267,26 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("data", "Source and analysed rows", "Data", present, compute)
+SECTION = Section(
+    name="data",
+    part="Data",
+    present=present,
+    compute=compute,
+    rules=[
+        DROPPED_ROWS,
+        DROPPED_EVENT_RATE,
+        UNSEEN_LEVEL,
+        LABELLED_CODE,
+        MERGED_LEVELS,
+        NA_LEVEL,
+        UNMATCHED_VALUE,
+        NO_OUTCOME,
+        MISSING_OUTCOME,
+        UNKNOWN_COUNTS,
+        ALREADY_IN_DEFAULT,
+        FEW_EVENTS,
+        ONE_CLASS,
+        SAMPLE_WITHHELD,
+        SHARED_CLUSTERS,
+    ],
+)

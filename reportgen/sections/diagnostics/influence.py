@@ -9,12 +9,16 @@ from reportgen.document.blocks import Block, TableColumn, table
 from reportgen.document.view import View
 from reportgen.models.fitted import FittedRegression
 from reportgen.results.results import Results
-from reportgen.results.rows import from_columns
+from reportgen.results.rules import Rule
+from reportgen.results.untyped import from_columns
 from reportgen.section import NoOptions, Section, estimated
 from reportgen.stats.regression import Fit
 from reportgen.stats.weighted import significant
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
+
+INFLUENCE = Rule("influence", section="influence", breach="above", threshold=0.5)
+LEVERAGE = Rule("leverage", section="influence")
 
 _ROWS = 10
 
@@ -54,9 +58,9 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
     rows = from_columns(row=row_number(shown), cooks_distance=distance[shown], leverage=leverage[shown])
     results.extend("influence", rows, model=PRIMARY)
     if len(top):
-        results.check("influence", distance[top[0]], model=PRIMARY, row=row_number(top)[0])
+        results.check(INFLUENCE, distance[top[0]], model=PRIMARY, row=row_number(top)[0])
     if len(decisive):
-        results.flag("leverage", model=PRIMARY, row=row_number(decisive)[0])
+        results.flag(LEVERAGE, model=PRIMARY, row=row_number(decisive)[0])
     shifts = _shifts(fitted, top)
     most = int(np.argmax(np.nan_to_num(shifts)))
     results.add(
@@ -74,7 +78,7 @@ def present(view: View) -> Iterator[Block]:
     coefficient = view.own("coefficients").where(name=refit["name"])[0]
     yield view.lead(rows=measured, decisive=decisive, refit=refit, name=view.coefficient(coefficient))
     largest = max(measured.column("cooks_distance"), default=0)
-    unremarkable = not decisive and not view.results.breaches("influence", 5 * largest)
+    unremarkable = not decisive and not view.results.breaches(INFLUENCE, 5 * largest)
     yield table(
         "The most influential rows, by their number among the file's data rows.",
         rows,
@@ -86,4 +90,11 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("influence", "Influential rows", "Diagnostics", present, compute, NoOptions)
+SECTION = Section(
+    name="influence",
+    part="Diagnostics",
+    present=present,
+    compute=compute,
+    options=NoOptions,
+    rules=[INFLUENCE, LEVERAGE],
+)

@@ -8,12 +8,15 @@ from reportgen.document.blocks import Block
 from reportgen.document.view import View
 from reportgen.models.replicate import with_statsmodels
 from reportgen.results.results import Results
-from reportgen.results.rows import Row
+from reportgen.results.rules import Rule
+from reportgen.results.untyped import OldRow
 from reportgen.section import NoOptions, NotApplicableError, Section, estimated
 from reportgen.stats.regression import Fit
 from reportgen.stats.weighted import systematic
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
+
+REPLICATION = Rule("replication", section="replication", breach="above", threshold=0.001, value_style="s1")
 
 _ROWS, _CELLS = 20_000, 1_500_000
 _ERROR_TOLERANCE = 0.01  # relative
@@ -57,20 +60,22 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
         **{k: v.max() for k, v in values.items()},
         deviance=deviance_gap,
     )
-    if _errors_agree(found) or results.breaches("replication", found["in_errors"]):
-        results.check("replication", found["in_errors"], model=PRIMARY)
+    if _errors_agree(found) or results.breaches(REPLICATION, found["in_errors"]):
+        results.check(REPLICATION, found["in_errors"], model=PRIMARY)
     else:
         advice = "Its standard errors disagree, however; do not rely on the intervals."
-        results.flag("replication", value=found["in_errors"], model=PRIMARY, advice=advice)
+        results.flag(REPLICATION, value=found["in_errors"], model=PRIMARY, advice=advice)
 
 
-def _errors_agree(row: Row) -> bool:
+def _errors_agree(row: OldRow) -> bool:
     return bool(row["std_errors"] <= _ERROR_TOLERANCE)
 
 
 def present(view: View) -> Iterator[Block]:
     row = view["replication"][0]
-    yield view.lead(row=row, agrees=_errors_agree(row) and not view.results.breaches("replication", row["in_errors"]))
+    yield view.lead(row=row, agrees=_errors_agree(row) and not view.results.breaches(REPLICATION, row["in_errors"]))
 
 
-SECTION = Section("replication", "Independent refit", "Diagnostics", present, compute, NoOptions)
+SECTION = Section(
+    name="replication", part="Diagnostics", present=present, compute=compute, options=NoOptions, rules=[REPLICATION]
+)

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Figure
 from reportgen.document.charts import Axis, Band, Guide, Mark, Panel, Points
 from reportgen.document.view import View
 from reportgen.evaluation.grades import binomial_p
 from reportgen.results.results import Results
-from reportgen.results.rows import from_columns
+from reportgen.results.rules import Rule
+from reportgen.results.untyped import from_columns
 from reportgen.section import NoOptions, NotApplicableError, Section
 from reportgen.stats.links import LINKS
 from reportgen.stats.regression import Fit
@@ -19,6 +20,8 @@ from reportgen.stats.tails import Z95, ratio
 from reportgen.stats.weighted import grid_counts, quantile_groups
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study
+
+BINNED_RESIDUALS = Rule("binned_residuals", section="residuals", breach="below", threshold=0.01, value_style="p")
 
 _ETA = "(linear predictor)"
 _PREDICTORS = 7
@@ -46,7 +49,7 @@ def _bins(fit: Fit, results: Results) -> None:
     )
     results.extend("binned_residuals", columns, model=PRIMARY, sample=MAIN)
     results.check(
-        "binned_residuals",
+        BINNED_RESIDUALS,
         binomial_p(len(rows), outside.sum(), 0.05),
         model=PRIMARY,
         outside=outside.sum(),
@@ -123,4 +126,6 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("residuals", "Residuals", "Diagnostics", present, compute, NoOptions)
+SECTION = Section(
+    name="residuals", part="Diagnostics", present=present, compute=compute, options=NoOptions, rules=[BINNED_RESIDUALS]
+)

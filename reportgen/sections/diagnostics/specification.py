@@ -15,7 +15,8 @@ from reportgen.formula.design import Design
 from reportgen.formula.syntax import names, parse
 from reportgen.options import Options
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.rules import Rule
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import NotApplicableError, Section, estimated
 from reportgen.stats import smooth
 from reportgen.stats.model_tests import addition_tests, joint_wald_test, link_test, stukel_test
@@ -24,6 +25,12 @@ from reportgen.stats.tails import ChiSquare, holm
 from reportgen.stats.weighted import systematic
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
+
+LINK_TEST = Rule("link_test", section="specification", breach="below", threshold=0.05, value_style="p")
+NONLINEAR = Rule("nonlinear", section="specification", breach="below", threshold=0.05, value_style="p")
+OMITTED_INTERACTION = Rule(
+    "omitted_interaction", section="specification", breach="below", threshold=0.05, value_style="p"
+)
 
 _ROWS, _LARGEST_DF = 1_000_000, 30
 _BUDGET = 2e10  # rows × coefficients² over all the tests of one kind
@@ -46,8 +53,8 @@ def _product(fit: Fit, first: Array, second: Array) -> Array:
 
 
 def _record(kind: str, terms: list[list[str]], tests: list[ChiSquare], results: Results) -> None:
-    rule = {"spline": "nonlinear", "interaction": "omitted_interaction"}[kind]
-    rows = Rows()
+    rule = {"spline": NONLINEAR, "interaction": OMITTED_INTERACTION}[kind]
+    rows = OldRows()
     for pair, test, adjusted in zip(terms, tests, holm(np.array([test.p_value for test in tests])), strict=True):
         if test.df:
             rows.append(
@@ -89,7 +96,7 @@ def compute(study: Study, options: SpecificationOptions, results: Results) -> No
     for name, test in tests.items():
         results.add("specification_tests", model=PRIMARY, test=name, kind=name, terms=[], **asdict(test))
         results.check(
-            "link_test",
+            LINK_TEST,
             test.p_value,
             model=PRIMARY,
             subject={"link": "Pregibon's link test", "stukel": "Stukel's test"}[name],
@@ -133,15 +140,15 @@ def present(view: View) -> Iterator[Block]:
     rows = view["specification_tests"].having("p_value")
     splines, pairs = (rows.where(kind=kind).ordered("p_value") for kind in ("spline", "interaction"))
 
-    def name(row: Row) -> str:
+    def name(row: OldRow) -> str:
         terms = " × ".join(map(view.term, row["terms"]))
         return terms or {"link": "Link test", "stukel": "Stukel's test"}[row["kind"]]
 
-    links = Rows(row for row in rows if not row["terms"])
+    links = OldRows(row for row in rows if not row["terms"])
     yield view.lead(
-        link=[row for row in links if view.results.breaches("link_test", row["p_value"])],
-        curved=[name(row) for row in splines if view.results.breaches("nonlinear", row["p_holm"])],
-        crossed=[name(row) for row in pairs if view.results.breaches("omitted_interaction", row["p_holm"])],
+        link=[row for row in links if view.results.breaches(LINK_TEST, row["p_value"])],
+        curved=[name(row) for row in splines if view.results.breaches(NONLINEAR, row["p_holm"])],
+        crossed=[name(row) for row in pairs if view.results.breaches(OMITTED_INTERACTION, row["p_holm"])],
         tested={"link": len(links), "spline": len(splines), "interaction": len(pairs)},
         about=view["specification"][0],
     )
@@ -158,4 +165,11 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("specification", "Specification", "Diagnostics", present, compute, SpecificationOptions)
+SECTION = Section(
+    name="specification",
+    part="Diagnostics",
+    present=present,
+    compute=compute,
+    options=SpecificationOptions,
+    rules=[LINK_TEST, NONLINEAR, OMITTED_INTERACTION],
+)

@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, TableColumn, table
 from reportgen.document.charts import Axis, Mark, Panel, Points
 from reportgen.document.view import View
@@ -20,7 +20,7 @@ from reportgen.models.profiles import natural_step, stated, typical, varied
 from reportgen.models.ratios import ratio_name
 from reportgen.options import OneOrMore, Options, Scalar, Share
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows, from_columns
+from reportgen.results.untyped import OldRow, OldRows, from_columns
 from reportgen.section import NotApplicableError, Section
 from reportgen.stats.links import shift_odds
 from reportgen.stats.tails import Estimate
@@ -69,7 +69,7 @@ def _grid(effects: Effects, name: str) -> np.ndarray:
     return np.linspace(float(low), float(high), 40)
 
 
-def _curve(effects: Effects, base: Frame, name: str, x: np.ndarray) -> list[Row]:
+def _curve(effects: Effects, base: Frame, name: str, x: np.ndarray) -> list[OldRow]:
     frame, values = effects.frame, effects.values_of(name)
     profiles: dict[str | None, Frame] = {None: base}
     if partner := effects.partner(name):
@@ -99,12 +99,12 @@ def _misleads(slope: Estimate, rise: Estimate) -> bool:
     return gap > _NEGLIGIBLE and gap > max(abs(slope.value), abs(rise.value)) / 3
 
 
-def _averages(effects: Effects, name: str) -> Iterator[Row]:
+def _averages(effects: Effects, name: str) -> Iterator[OldRow]:
     frame, values = effects.frame, effects.values_of(name)
     if values is None:
         step = natural_step(*effects.recorded(name))
         estimate, derivative = effects.average_slope(name, step)
-        slope: Row = {"level": None, "against": None, "per": step, "derivative": derivative, **asdict(estimate)}
+        slope: OldRow = {"level": None, "against": None, "per": step, "derivative": derivative, **asdict(estimate)}
         if derivative:
             values = frame[name].values
             rise = effects.average_change(name, values + step, values)
@@ -114,7 +114,7 @@ def _averages(effects: Effects, name: str) -> Iterator[Row]:
         return
     for value in _commonest(effects, name, values, _LEVELS)[1:]:
         estimate = effects.average_change(name, np.full(frame.size, value), np.full(frame.size, values[0]))
-        row: Row = {
+        row: OldRow = {
             "level": _text(frame, name, value),
             "against": _text(frame, name, values[0]),
             "per": None,
@@ -133,7 +133,7 @@ def _profile(effects: Effects, base: Frame, values: dict[str, Scalar]) -> Frame:
     return base
 
 
-def _translated(ratio: float, link: str | None, baselines: list[float]) -> list[Row]:
+def _translated(ratio: float, link: str | None, baselines: list[float]) -> list[OldRow]:
     return [{"baseline": risk, "risk": shift_odds(risk, ratio)} for risk in baselines] if link == "logit" else []
 
 
@@ -193,14 +193,14 @@ def compute(study: Study, options: EffectOptions, results: Results) -> None:
         )
     # Only a coefficient that can be read alone has a ratio.
     plain = results["coefficients"].where(model=model.name, link=model.link).having("ratio")
-    alone = Rows(row for row in plain if row["estimate"] != 0)
+    alone = OldRows(row for row in plain if row["estimate"] != 0)
     for row in sorted(alone.ordered("p_value")[:3] if not options.contrasts else [], key=alone.index):
         results.extend(
             "translated", _translated(row["ratio"], model.link, options.baselines), name=row["name"], ratio=row["ratio"]
         )
 
 
-def _panel(view: View, name: str, rows: Rows, top: float) -> Panel:
+def _panel(view: View, name: str, rows: OldRows, top: float) -> Panel:
     marks: list[Mark] = []
     groups, levels = rows.by("at"), rows.having("level").distinct("level")
     for i, (at_level, part) in enumerate(groups.items()):
@@ -231,7 +231,7 @@ def _panel(view: View, name: str, rows: Rows, top: float) -> Panel:
     )
 
 
-def _change(view: View, row: Row) -> str:
+def _change(view: View, row: OldRow) -> str:
     step = view.results.formats(row["per"], "short")
     if row["level"] is not None:
         change = " vs ".join(view.level(row["variable"], row[key]) for key in ("level", "against"))
@@ -242,7 +242,7 @@ def _change(view: View, row: Row) -> str:
     return f"{view.label(row['variable'])}: {change}"
 
 
-def _points(row: Row) -> tuple[float, ...]:
+def _points(row: OldRow) -> tuple[float, ...]:
     """The effect and its limits in percentage points, of which no risk can gain or lose more than 100."""
     keys = ("rise", "rise_low", "rise_high") if row.get("curved") else ("value", "low", "high")
     if not abs(row[keys[0]]) <= 1:
@@ -269,7 +269,7 @@ def _translations(view: View) -> Block:
     )
 
 
-def _widest(curves: Rows) -> list[Rows]:
+def _widest(curves: OldRows) -> list[OldRows]:
     """The curve whose risks lie furthest apart, lowest risk first. Several may be tied; a flat one is no answer."""
     lines = [line.ordered("y") for own in curves.having("y").by("variable").values() for line in own.by("at").values()]
     spans = [line[-1]["y"] - line[0]["y"] for line in lines]
@@ -327,4 +327,4 @@ def present(view: View) -> Iterator[Block]:
     yield _translations(view)
 
 
-SECTION = Section("effects", "Effects on the risk", "Model", present, compute, EffectOptions)
+SECTION = Section(name="effects", part="Model", present=present, compute=compute, options=EffectOptions)

@@ -5,17 +5,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Figure, TableColumn, table
 from reportgen.document.charts import Axis, Panel
 from reportgen.document.view import View
 from reportgen.formats import is_absent
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows, from_columns
+from reportgen.results.rules import Rule
+from reportgen.results.untyped import OldRow, OldRows, from_columns
 from reportgen.section import NoOptions, NotApplicableError, Section
 from reportgen.stats.weighted import correlation, grid_counts
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study
+
+LINK_CHOICE = Rule("link_choice", section="links", status="note", breach="above", threshold=10)
 
 _SAME_AIC = 0.05  # as far as one decimal shows
 _MEANINGS = {
@@ -50,19 +53,19 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
         )
         results.extend("link_cloud", grid_counts(a, b, weights), **key)
     own, *others = results["fit"].where(model=PRIMARY)
-    if best := Rows(others).where(status="ok").having("aic").ordered("aic").first():
+    if best := OldRows(others).where(status="ok").having("aic").ordered("aic").first():
         results.check(
-            "link_choice", own["aic"] - best["aic"], model=PRIMARY, link=best["link"], change=best["aic"] - own["aic"]
+            LINK_CHOICE, own["aic"] - best["aic"], model=PRIMARY, link=best["link"], change=best["aic"] - own["aic"]
         )
 
 
-def _fit_rows(view: View) -> Rows:
-    def with_measures(row: Row) -> Row:
+def _fit_rows(view: View) -> OldRows:
+    def with_measures(row: OldRow) -> OldRow:
         key = {"model": PRIMARY, "link": row["link"], "sample": MAIN}
         test, auc = view["hosmer_lemeshow"].first(**key, declared=True), view["metrics"].first(**key, metric="auc")
         return {**row, "p_value": test and test["p_value"], "auc": auc and auc["value"]}
 
-    return Rows(map(with_measures, view["fit"].where(model=PRIMARY)))
+    return OldRows(map(with_measures, view["fit"].where(model=PRIMARY)))
 
 
 def _matrix(view: View) -> Figure:
@@ -87,7 +90,7 @@ def _matrix(view: View) -> Figure:
 
 def present(view: View) -> Iterator[Block]:
     fits = _fit_rows(view)
-    usable = Rows(row for row in fits if row["status"] in ("ok", "boundary"))
+    usable = OldRows(row for row in fits if row["status"] in ("ok", "boundary"))
     ranked = usable.having("aic").ordered("aic")
     pairs = view["link_pairs"].where(against=view.primary["link"])
     yield view.lead(
@@ -146,5 +149,11 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "links", "Choice of link", "Model", present, compute, NoOptions, applies=lambda spec: len(spec.model.links) > 1
+    name="links",
+    part="Model",
+    present=present,
+    compute=compute,
+    options=NoOptions,
+    rules=[LINK_CHOICE],
+    applies=lambda spec: len(spec.model.links) > 1,
 )

@@ -11,8 +11,10 @@ from reportgen.evaluation import calibration, performance
 from reportgen.formats import join
 from reportgen.formula.syntax import show
 from reportgen.models.fitted import FittedRegression
-from reportgen.results.results import Results, which
-from reportgen.results.rows import Row
+from reportgen.results.results import Results
+from reportgen.results.rules import Rule
+from reportgen.results.shared_rules import RISKS_OUTSIDE
+from reportgen.results.untyped import OldRow
 from reportgen.section import Section
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.regression import pseudo_r2
@@ -22,6 +24,14 @@ from reportgen.study.freeze import formula_text
 from reportgen.study.models import Model
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Evaluation, Study
+
+SEPARATION = Rule("separation", section="models", status="fail")
+FIT_FAILED = Rule("fit_failed", section="models", status="fail")
+BOUNDARY = Rule("boundary", section="models")
+ALIASED = Rule("aliased", section="models")
+FEWER_ROWS = Rule("fewer_rows", section="models", status="note")
+EVENTS_PER_PARAMETER = Rule("events_per_parameter", section="models", breach="below", threshold=10, value_style="f1")
+IMPOSSIBLE_OUTCOME = Rule("impossible_outcome", section="models")
 
 
 def _describe(study: Study, model: Model, results: Results) -> None:
@@ -73,25 +83,25 @@ def _fit(model: Model, fitted: FittedRegression, own_link: bool, results: Result
         bic=deviance + np.log(rows.total) * parameters,
         **pseudo_r2(deviance, null_deviance, rows.total),
     )
-    about = {"model": model.name, "which": which(model.name, None if own_link else model.link)}
     link = None if own_link else model.link
+    about: OldRow = {"model": model.name, "link": link}
     status = "fail" if own_link and model.name == PRIMARY else "warn"
     if fit.status == "separated":
         terms = join(design.terms[i].name for i in fit.separating(design.masks)) or "the intercept"
-        results.flag("separation", **about, subject=terms, identity=link or terms, status=status)
+        results.flag(SEPARATION, **about, terms=terms, subject=link or terms, status=status)
     elif fit.status == "failed":
-        results.flag("fit_failed", **about, identity=link, status=status)
+        results.flag(FIT_FAILED, **about, subject=link, status=status)
     elif fit.status == "boundary":
-        results.flag("boundary", **about, identity=link)
+        results.flag(BOUNDARY, **about, subject=link)
     if own_link and not fit.penalised:
         dropped = [column.name for column, kept in zip(design.columns, fit.kept, strict=True) if not kept]
         dropped += [term.name for term, mask in zip(design.terms, design.masks, strict=True) if not mask.any()]
         if dropped:
-            results.flag("aliased", **about, subject=join(dropped, 20))
+            results.flag(ALIASED, **about, subject=join(dropped, 20))
     candidates = len(fitted.procedure.base.design.columns) - design.intercept
     if own_link and model.name == PRIMARY and candidates:
         events = rows.y @ rows.weights
-        results.check("events_per_parameter", min(events, rows.total - events) / candidates, model=PRIMARY)
+        results.check(EVENTS_PER_PARAMETER, min(events, rows.total - events) / candidates, model=PRIMARY)
 
 
 def _metrics(evaluation: Evaluation) -> dict[str, Estimate]:
@@ -116,13 +126,13 @@ def _measure(study: Study, evaluation: Evaluation, results: Results) -> None:
             **asdict(Estimate(*np.mean([astuple(each[name]) for each in repeats], axis=0))),
         )
     link = None if model is study.models[model.name] else model.link
-    about = {**evaluation.key, "which": which(model.name, link), "identity": link, "status": link and "note"}
+    about: OldRow = {**evaluation.key, "link": link, "subject": link, "status": link and "note"}
     if evaluation.has_risks and scored.outside:
-        results.flag("risks_outside", **about, rows=scored.outside)
+        results.flag(RISKS_OUTSIDE, **about, rows=scored.outside)
     elif evaluation.has_risks and (impossible := calibration.impossible(scored)):
-        results.flag("impossible_outcome", **about, rows=impossible)
+        results.flag(IMPOSSIBLE_OUTCOME, **about, rows=impossible)
     if link is None and (unscored := evaluation.whole.total - scored.total):
-        results.flag("fewer_rows", **about, rows=unscored)
+        results.flag(FEWER_ROWS, **about, rows=unscored)
 
 
 def compute(study: Study, _: None, results: Results) -> None:
@@ -144,7 +154,7 @@ def compute(study: Study, _: None, results: Results) -> None:
         _measure(study, evaluation, results)
 
 
-def _definition(view: View, row: Row) -> str:
+def _definition(view: View, row: OldRow) -> str:
     text = row["written"] if row["written"] and not row["select"] else row["formula"]
     return f"{text or row['column']} ({view.say('method_of', model=row)})"
 
@@ -176,4 +186,19 @@ def present(view: View) -> Iterator[Block]:
         )
 
 
-SECTION = Section("models", "Definition and fit", "Model", present, compute)
+SECTION = Section(
+    name="models",
+    part="Model",
+    present=present,
+    compute=compute,
+    rules=[
+        SEPARATION,
+        FIT_FAILED,
+        BOUNDARY,
+        ALIASED,
+        FEWER_ROWS,
+        EVENTS_PER_PARAMETER,
+        RISKS_OUTSIDE,
+        IMPOSSIBLE_OUTCOME,
+    ],
+)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Figure, TableColumn, table
 from reportgen.document.charts import Axis, Guide, Line, Panel
 from reportgen.document.view import View
 from reportgen.formats import is_absent
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, from_columns
+from reportgen.results.untyped import OldRow, from_columns
 from reportgen.section import Section
 from reportgen.study.study import Study
 
@@ -48,7 +48,7 @@ def compute(study: Study, _: None, results: Results) -> None:
             results.add("penalty_terms", model=name, term=design.terms[i].name)
 
 
-def _rule(row: Row) -> str:
+def _rule(row: OldRow) -> str:
     name = _RULES[row["rule"]]
     return f"{name}, used" if row["used"] else name
 
@@ -90,10 +90,9 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "penalty",
-    "Penalty",
-    "Model",
-    present,
-    compute,
+    name="penalty",
+    part="Model",
+    present=present,
+    compute=compute,
     applies=lambda spec: any(model.penalty in ("lasso", "ridge") for model in spec.models.values()),
 )

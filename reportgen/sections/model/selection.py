@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from reportgen.document.blocks import Block, Cell, TableColumn, table
 from reportgen.document.view import View
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.rules import Rule
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import Section
 from reportgen.study.study import Study
+
+AFTER_SELECTION = Rule("after_selection", section="selection", status="note")
 
 _NO_CHANGE = "(none)"
 
@@ -28,10 +31,10 @@ def compute(study: Study, _: None, results: Results) -> None:
                     **{"aic": None, criterion: each.criterion},
                     chosen=each.chosen,
                 )
-            results.flag("after_selection", model=model.name)
+            results.flag(AFTER_SELECTION, model=model.name)
 
 
-def _candidates(view: View, model: str, rows: Rows, criterion: str) -> Iterator[Block]:
+def _candidates(view: View, model: str, rows: OldRows, criterion: str) -> Iterator[Block]:
     """Terms down and steps across, in tables of at most seven steps."""
     steps = rows.distinct("step")
     cells = {(row["term"], row["step"]): Cell(row[criterion], "f1", row["chosen"]) for row in rows}
@@ -55,7 +58,7 @@ def _candidates(view: View, model: str, rows: Rows, criterion: str) -> Iterator[
 
 def present(view: View) -> Iterator[Block]:
     for model, rows in view["selection"].by("model").items():
-        about: Row = view["models"].where(model=model)[0]
+        about: OldRow = view["models"].where(model=model)[0]
         moves, terms = rows.where(chosen=True), view["terms"].where(model=model)
         yield view.lead(
             model=about,
@@ -71,10 +74,10 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "selection",
-    "Selection of terms",
-    "Model",
-    present,
-    compute,
+    name="selection",
+    part="Model",
+    present=present,
+    compute=compute,
+    rules=[AFTER_SELECTION],
     applies=lambda spec: any(m.select for m in spec.models.values()),
 )

@@ -10,7 +10,7 @@ from reportgen.formula.terms import movable
 from reportgen.models.fitted import FittedRegression
 from reportgen.models.structure import Structure
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import NoOptions, NotApplicableError, Section, estimated
 from reportgen.stats.model_tests import joint_wald_test, likelihood_ratio
 from reportgen.study.study import Study
@@ -18,7 +18,7 @@ from reportgen.study.study import Study
 _TABLES = 4
 
 
-def _tests(fitted: FittedRegression) -> Iterator[Row]:
+def _tests(fitted: FittedRegression) -> Iterator[OldRow]:
     design, fit = fitted.predictor.design, fitted.fit
     droppable = movable([term.variables for term in design.terms], frozenset(range(len(design.terms))))[0]
     structure = Structure(design)
@@ -39,14 +39,14 @@ def _tests(fitted: FittedRegression) -> Iterator[Row]:
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     for model in study.models.values():
         if model.fitted and model.fitted.has_inference:
-            rows = Rows(_tests(model.fitted)).ordered("statistic", descending=True).ordered("p_value")
+            rows = OldRows(_tests(model.fitted)).ordered("statistic", descending=True).ordered("p_value")
             results.extend("term_tests", rows, model=model.name)
     if not results["term_tests"]:
         estimated(study)
         raise NotApplicableError("The model has no term to test.")
 
 
-def _lead(view: View, model: str, rows: Rows) -> Text:
+def _lead(view: View, model: str, rows: OldRows) -> Text:
     key = "p_robust" if rows.having("p_robust") else "p_value"
     tested = rows.having(key).ordered(key)
     return view.lead(
@@ -80,4 +80,4 @@ def present(view: View) -> Iterator[Block]:
         yield Text("The tests of every challenger are in results.json.", "pointer")
 
 
-SECTION = Section("term_tests", "Tests of terms", "Model", present, compute, NoOptions)
+SECTION = Section(name="term_tests", part="Model", present=present, compute=compute, options=NoOptions)

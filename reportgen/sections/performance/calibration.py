@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from reportgen import limits
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, TableColumn, table
 from reportgen.document.view import View
 from reportgen.evaluation.calibration import calibration_curve, certain_rows
@@ -15,15 +15,16 @@ from reportgen.evaluation.scored import Scored
 from reportgen.options import Options
 from reportgen.results.metrics import by_construction, measured
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, from_columns
+from reportgen.results.shared_rules import CALIBRATION_SLOPE, OBSERVED_EXPECTED
+from reportgen.results.untyped import OldRow, from_columns
 from reportgen.section import Section, scored
 from reportgen.stats.tails import Z95, wilson
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Evaluation, Study
 
 _ADVICE = {
-    "calibration_slope": ("The risks are too extreme.", "The risks are too moderate."),
-    "observed_expected": ("It overestimates the risk.", "It underestimates the risk."),
+    CALIBRATION_SLOPE: ("The risks are too extreme.", "The risks are too moderate."),
+    OBSERVED_EXPECTED: ("It overestimates the risk.", "It underestimates the risk."),
 }
 
 
@@ -32,7 +33,7 @@ class CalibrationOptions(Options):
     """Groups of risk in the figure."""
 
 
-def _groups(rows: Scored, count: int) -> list[Row]:
+def _groups(rows: Scored, count: int) -> list[OldRow]:
     groups = rows.groups(count)
     mean = groups.expected / groups.rows
     margin = Z95 * np.sqrt(np.maximum(mean * (1 - mean), 0) / groups.rows)
@@ -54,7 +55,8 @@ def _groups(rows: Scored, count: int) -> list[Row]:
 def _judge(evaluation: Evaluation, results: Results) -> None:
     """A challenger gets a finding only where it is clearly off, and only in a sample that is judged."""
     model, sample = evaluation.model.name, evaluation.whole.name
-    for metric, (too_low, too_high) in _ADVICE.items():
+    for rule, (too_low, too_high) in _ADVICE.items():
+        metric = rule.name
         if by_construction(metric, evaluation.role):
             continue
         row = measured(results, metric, model).where(sample=sample)[0]
@@ -67,9 +69,9 @@ def _judge(evaluation: Evaluation, results: Results) -> None:
             advice = "The risks are too extreme, and show no clear relation to the outcome."
         else:
             advice = too_high if value > 1 else too_low
-        if model == PRIMARY or (status is None and results.breaches(metric, value) and results.judges(sample)):
+        if model == PRIMARY or (status is None and results.breaches(rule, value) and results.judges(sample)):
             estimate = (value, row["low"], row["high"])
-            results.check(metric, value, **evaluation.key, estimate=estimate, advice=advice, status=status)
+            results.check(rule, value, **evaluation.key, estimate=estimate, advice=advice, status=status)
 
 
 def compute(study: Study, options: CalibrationOptions, results: Results) -> None:
@@ -114,5 +116,11 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "calibration", "Calibration", "Performance", present, compute, CalibrationOptions, always_computed=True
+    name="calibration",
+    part="Performance",
+    present=present,
+    compute=compute,
+    options=CalibrationOptions,
+    rules=[CALIBRATION_SLOPE, OBSERVED_EXPECTED],
+    always_computed=True,
 )

@@ -13,7 +13,7 @@ from reportgen.evaluation.classification import rates
 from reportgen.formats import join
 from reportgen.options import Distinct, OneOrMore, Options
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows, from_columns
+from reportgen.results.untyped import OldRows, from_columns
 from reportgen.section import Section, scored
 from reportgen.stats.weighted import quantiles, with_finite_ends
 from reportgen.study.study import Study
@@ -58,7 +58,7 @@ def present(view: View) -> Iterator[Block]:
     shown = own.having("sensitivity") or own
     yield view.lead(row=shown[len(shown) // 2], style=style)
     names = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
-    for rows in (own, Rows(row for row in everything if row["sample"] != sample)):
+    for rows in (own, OldRows(row for row in everything if row["sample"] != sample)):
         yield table(
             "Classification at each threshold, in per cent with 95% intervals "
             f"({join(map(view.tag, rows.distinct('sample')))}).",
@@ -72,5 +72,5 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "classification", "Classification at thresholds", "Performance", present, compute, ClassificationOptions
+    name="classification", part="Performance", present=present, compute=compute, options=ClassificationOptions
 )

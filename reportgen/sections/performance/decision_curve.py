@@ -6,14 +6,14 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, TableColumn, table
 from reportgen.document.charts import DISTINCT_COLOURS, Axis, Guide, Mark, Panel
 from reportgen.document.view import View
 from reportgen.evaluation.classification import net_benefit
 from reportgen.options import Distinct, OneOrMore, Options, Share
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows, from_columns
+from reportgen.results.untyped import OldRows, from_columns
 from reportgen.section import Section, scored
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
@@ -49,7 +49,7 @@ def compute(study: Study, options: DecisionCurveOptions, results: Results) -> No
             results.extend(name, rows, **evaluation.key)
 
 
-def _panel(view: View, rows: Rows) -> Panel:
+def _panel(view: View, rows: OldRows) -> Panel:
     own = rows.where(model=PRIMARY)
     marks: list[Mark] = [
         Guide(y=0, label="No one", dash=0),
@@ -88,4 +88,6 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("decision_curve", "Decision curve", "Performance", present, compute, DecisionCurveOptions)
+SECTION = Section(
+    name="decision_curve", part="Performance", present=present, compute=compute, options=DecisionCurveOptions
+)

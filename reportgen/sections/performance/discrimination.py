@@ -5,22 +5,26 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Figure, TableColumn, table
 from reportgen.document.charts import Axis
 from reportgen.document.view import View
 from reportgen.evaluation.discrimination import histogram, roc_curve
 from reportgen.results.metrics import measured
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, from_columns
+from reportgen.results.rules import Rule
+from reportgen.results.shared_rules import DISCRIMINATION, REVERSED
+from reportgen.results.untyped import OldRow, from_columns
 from reportgen.section import NoOptions, Section, scored
 from reportgen.stats.tails import ratio
 from reportgen.stats.weighted import with_finite_ends
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Evaluation, Study
 
+AUC_LOSS = Rule("auc_loss", section="discrimination", breach="above", threshold=0.05)
 
-def _histogram(evaluation: Evaluation, values: np.ndarray, sign: int = 1) -> list[Row]:
+
+def _histogram(evaluation: Evaluation, values: np.ndarray, sign: int = 1) -> list[OldRow]:
     edges, events, others = histogram(values, evaluation.scored)
     shares = {"share_of_events": ratio(events, events.sum()), "share_of_others": ratio(others, others.sum())}
     ends = {"from": sign * edges[:-1], "to": sign * edges[1:]}
@@ -59,19 +63,19 @@ def _at_development(study: Study, results: Results) -> tuple[float, dict[str, st
 
 def _judge(study: Study, evaluation: Evaluation, results: Results) -> None:
     auc, about = measured(results, "auc").where(sample=evaluation.whole.name)[0], evaluation.key
-    unsure = not results.breaches("discrimination", auc["high"]) and results["review"].where(
+    unsure = not results.breaches(DISCRIMINATION, auc["high"]) and results["review"].where(
         sample=evaluation.whole.name, too_few=True
     )
     softer = {"status": "note", "advice": "There are too few events to say more."} if unsure else {}
-    results.check("discrimination", auc["value"], **about, **softer)
+    results.check(DISCRIMINATION, auc["value"], **about, **softer)
     # With no overlap at all there is no interval, and no doubt.
     if (auc["high"] < 0.5 or auc["value"] == 0) and evaluation.role == "new":
-        results.flag("reversed", **about)
+        results.flag(REVERSED, **about)
     if evaluation.role != "fitted":
         earlier, words = _at_development(study, results)
         if not auc["high"] < earlier:
             words |= {"status": "note", "advice": "The difference could be chance."}
-        results.check("auc_loss", earlier - auc["value"], **about, auc=auc["value"], earlier=earlier, **words)
+        results.check(AUC_LOSS, earlier - auc["value"], **about, auc=auc["value"], earlier=earlier, **words)
 
 
 def present(view: View) -> Iterator[Block]:
@@ -102,4 +106,12 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("discrimination", "Discrimination", "Performance", present, compute, NoOptions, always_computed=True)
+SECTION = Section(
+    name="discrimination",
+    part="Performance",
+    present=present,
+    compute=compute,
+    options=NoOptions,
+    rules=[DISCRIMINATION, REVERSED, AUC_LOSS],
+    always_computed=True,
+)

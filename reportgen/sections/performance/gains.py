@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Figure, TableColumn, table
 from reportgen.document.charts import Axis, Guide, Line, Mark, Panel
 from reportgen.document.view import View
 from reportgen.evaluation.discrimination import cap_curve
 from reportgen.evaluation.stability import psi
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows, from_columns
+from reportgen.results.untyped import OldRows, from_columns
 from reportgen.section import NoOptions, Section, scored
 from reportgen.study.bins import Bins
 from reportgen.study.options import MAIN
@@ -66,7 +66,7 @@ def present(view: View) -> Iterator[Block]:
             "CAP curve",
         )
     ]
-    if shown := Rows(values.having("value")[:12]):
+    if shown := OldRows(values.having("value")[:12]):
         panels.append(
             plots.dots(
                 shown,
@@ -103,4 +103,4 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("gains", "Gains and lift", "Performance", present, compute, NoOptions)
+SECTION = Section(name="gains", part="Performance", present=present, compute=compute, options=NoOptions)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from reportgen import limits
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Cell, Figure, TableColumn, table
 from reportgen.document.charts import Axis, Guide, Mark, Panel, Points
 from reportgen.document.view import View
@@ -17,10 +17,17 @@ from reportgen.formats import join
 from reportgen.options import Distinct, OneOrMore, Options
 from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows, from_columns
+from reportgen.results.rules import Rule
+from reportgen.results.shared_rules import HOSMER_LEMESHOW, SMALL_EXPECTED
+from reportgen.results.untyped import OldRows, from_columns
 from reportgen.section import Section, scored
 from reportgen.study.options import CROSS_VALIDATED, MAIN
 from reportgen.study.study import Evaluation, Study
+
+DEPENDS_ON_G = Rule("depends_on_g", section="hosmer_lemeshow", status="note")
+FEW_GROUPS = Rule(
+    "few_groups", section="hosmer_lemeshow", status="note", breach="below", threshold=6, value_style="whole"
+)
 
 GroupCount = Annotated[int, Field(ge=2, le=limits.GROUPS)]
 _LARGE_SAMPLE = 25_000
@@ -33,18 +40,18 @@ class HosmerLemeshowOptions(Options):
     """The one G that decides the finding. Default: 10, or the listed G nearest to it."""
 
 
-def _judge(evaluation: Evaluation, rows: Rows, results: Results) -> None:
+def _judge(evaluation: Evaluation, rows: OldRows, results: Results) -> None:
     declared, about = rows.where(declared=True)[0], evaluation.key
     key = "p_large_sample" if declared["large"] else "p_value"
     test = "large-sample test" if declared["large"] else "test"
-    results.check("hosmer_lemeshow", declared[key], **about, test=test, g=declared["g"])
-    rejecting = [row["g"] for row in rows.having(key) if results.breaches("hosmer_lemeshow", row[key])]
+    results.check(HOSMER_LEMESHOW, declared[key], **about, test=test, g=declared["g"])
+    rejecting = [row["g"] for row in rows.having(key) if results.breaches(HOSMER_LEMESHOW, row[key])]
     if 0 < len(rejecting) < len(rows.having(key)) and evaluation.role != "out_of_fold":
-        results.flag("depends_on_g", **about, rejecting=join(rejecting, 12))
+        results.flag(DEPENDS_ON_G, **about, rejecting=join(rejecting, 12))
     if declared["df"] >= 1 and evaluation.role != "out_of_fold":
         moot = {"advice": ""} if rejecting else {}
-        results.check("few_groups", min(rows.column("groups")), **about, **moot)
-        results.check("small_expected", declared["smallest_expected"], **about)
+        results.check(FEW_GROUPS, min(rows.column("groups")), **about, **moot)
+        results.check(SMALL_EXPECTED, declared["smallest_expected"], **about)
 
 
 def compute(study: Study, options: HosmerLemeshowOptions, results: Results) -> None:
@@ -79,7 +86,7 @@ def present(view: View) -> Iterator[Block]:
     # Out of fold the test is conservative, so the fitted rows speak for it.
     reviewed = view.leading(tests)
     sample = MAIN if reviewed == CROSS_VALIDATED else reviewed
-    own, level = tests.where(sample=sample), view.results.threshold("hosmer_lemeshow")
+    own, level = tests.where(sample=sample), view.results.threshold(HOSMER_LEMESHOW)
     declared, groups = own.where(declared=True)[0], view["hosmer_lemeshow_groups"].where(sample=sample)
     tested = own.having("p_value").ordered("p_value")
     others = [row for row in tests.where(declared=True) if row["sample"] != sample]
@@ -138,11 +145,11 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "hosmer_lemeshow",
-    "Hosmer-Lemeshow test",
-    "Performance",
-    present,
-    compute,
-    HosmerLemeshowOptions,
+    name="hosmer_lemeshow",
+    part="Performance",
+    present=present,
+    compute=compute,
+    options=HosmerLemeshowOptions,
+    rules=[HOSMER_LEMESHOW, DEPENDS_ON_G, FEW_GROUPS, SMALL_EXPECTED],
     always_computed=True,
 )

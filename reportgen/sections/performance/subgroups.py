@@ -10,7 +10,7 @@ from pydantic import Field
 
 from reportgen import limits
 from reportgen.data.options import Expression
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Figure, TableColumn, table
 from reportgen.document.charts import Axis, Guide
 from reportgen.document.view import View
@@ -28,7 +28,8 @@ from reportgen.models.structure import Structure
 from reportgen.options import Distinct, OneOrMore, Options
 from reportgen.progress import log
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.shared_rules import SUBGROUP_CALIBRATION
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import NotApplicableError, Section, scored
 from reportgen.stats.tails import Z95, holm, two_sided
 from reportgen.stats.weighted import quantiles, significant, with_finite_ends
@@ -84,7 +85,7 @@ def _groups(text: str, column: Column, quartiles: Bins | None, unit: str) -> Col
     return column
 
 
-def _measures(evaluation: Evaluation, rows: np.ndarray, least: int) -> Row:
+def _measures(evaluation: Evaluation, rows: np.ndarray, least: int) -> OldRow:
     own = Scored.of(
         evaluation.y[rows], evaluation.risks[rows], evaluation.sample.weights[rows], evaluation.sample.inflation
     )
@@ -101,9 +102,9 @@ def _measures(evaluation: Evaluation, rows: np.ndarray, least: int) -> Row:
     return row
 
 
-def _record(evaluation: Evaluation, variable: str, groups: Column, least: int, results: Results) -> Rows:
+def _record(evaluation: Evaluation, variable: str, groups: Column, least: int, results: Results) -> OldRows:
     order = np.argsort(groups.values, kind="stable")
-    recorded = Rows()
+    recorded = OldRows()
     for rows in np.split(order, np.flatnonzero(np.diff(groups.values[order])) + 1):
         index = groups.values[rows[0]]
         level = groups.levels[index] if index >= 0 else MISSING_LEVEL
@@ -112,7 +113,7 @@ def _record(evaluation: Evaluation, variable: str, groups: Column, least: int, r
     return recorded
 
 
-def _p_value(row: Row, overall: float) -> float:
+def _p_value(row: OldRow, overall: float) -> float:
     """That a group's O/E lies beyond both 1 and that of its whole sample."""
     ratio = row["observed_expected"]
     nearest = np.clip(ratio, min(overall, 1), max(overall, 1))
@@ -120,7 +121,7 @@ def _p_value(row: Row, overall: float) -> float:
     return float(two_sided(np.log(ratio / nearest) / error))
 
 
-def _judge(evaluation: Evaluation, rows: Rows, results: Results) -> None:
+def _judge(evaluation: Evaluation, rows: OldRows, results: Results) -> None:
     # A group that is only as far off as its whole sample is no finding of its own.
     overall = observed_expected(evaluation.scored).value
     judged = rows.where(too_small=False).having("observed_expected_high")
@@ -131,7 +132,7 @@ def _judge(evaluation: Evaluation, rows: Rows, results: Results) -> None:
             facts = {"subject": f"{row['variable']} = {row['level']}", "estimate": estimate}
             if len(judged) > _MANY_GROUPS and adjusted >= 0.05:
                 facts |= {"status": "note", "advice": "Among this many groups, that can be chance."}
-            results.check("subgroup_calibration", estimate[0], **evaluation.key, **facts, rests_on=[row])
+            results.check(SUBGROUP_CALIBRATION, estimate[0], **evaluation.key, **facts, rests_on=[row])
 
 
 def compute(study: Study, options: SubgroupOptions, results: Results) -> None:
@@ -164,13 +165,13 @@ def compute(study: Study, options: SubgroupOptions, results: Results) -> None:
         raise NotApplicableError("No sample with outcomes has the columns that define the groups.")
 
 
-def _shown_rows(view: View) -> Rows:
+def _shown_rows(view: View) -> OldRows:
     """The sample under review comes first. Cross-validated risks stand in for those on the fitted rows."""
     rows = view.in_order(view["subgroups"])
     if not rows.where(sample=CROSS_VALIDATED) or view.under_review.where(role="fitted"):
         return rows
     fitted = view.own("evaluations").where(role="fitted").column("sample")
-    return Rows(row for row in rows if row["sample"] not in fitted)
+    return OldRows(row for row in rows if row["sample"] not in fitted)
 
 
 def _variable(view: View, text: str) -> str:
@@ -179,25 +180,25 @@ def _variable(view: View, text: str) -> str:
     return view.label(wrapped[1] if wrapped else text)
 
 
-def _level(view: View, row: Row) -> str:
+def _level(view: View, row: OldRow) -> str:
     return view.level(row["variable"], row["level"])
 
 
-def _name(view: View, row: Row, *, with_sample: bool) -> str:
+def _name(view: View, row: OldRow, *, with_sample: bool) -> str:
     name = f"{_variable(view, row['variable'])}: {_level(view, row)}"
     return f"{name} ({view.tag(row['sample'])})" if with_sample else name
 
 
-def _can_be_judged(rows: Rows) -> Rows:
-    return Rows(row for row in rows if not row["too_small"] and not row.get("withheld"))
+def _can_be_judged(rows: OldRows) -> OldRows:
+    return OldRows(row for row in rows if not row["too_small"] and not row.get("withheld"))
 
 
-def _lead(view: View, rows: Rows) -> Block:
+def _lead(view: View, rows: OldRows) -> Block:
     reviewed = view.under_review.column("sample")
-    rows = Rows(row for row in rows if row["sample"] in reviewed) or rows
+    rows = OldRows(row for row in rows if row["sample"] in reviewed) or rows
     samples = rows.distinct("sample")
     judged = _can_be_judged(rows)
-    withheld = Rows(row for row in rows if row.get("withheld"))
+    withheld = OldRows(row for row in rows if row.get("withheld"))
     return view.lead(
         samples=samples,
         judged=judged,
@@ -210,9 +211,9 @@ def _lead(view: View, rows: Rows) -> Block:
     )
 
 
-def _figures(view: View, judged: Rows, *, with_sample: bool) -> Iterator[Figure]:
+def _figures(view: View, judged: OldRows, *, with_sample: bool) -> Iterator[Figure]:
     for start in range(0, min(len(judged), _FIGURES * _PLOTTED), _PLOTTED):
-        part = Rows(judged[start : start + _PLOTTED])
+        part = OldRows(judged[start : start + _PLOTTED])
         labels = [_name(view, row, with_sample=with_sample) for row in part]
         panels = [
             plots.dots(part, [key, f"{key}_low", f"{key}_high"], labels, axis, *guides)
@@ -228,7 +229,7 @@ def _figures(view: View, judged: Rows, *, with_sample: bool) -> Iterator[Figure]
 
 def present(view: View) -> Iterator[Block]:
     ordered = _shown_rows(view).by("variable").values()
-    rows = Rows(row for part in ordered for row in part)
+    rows = OldRows(row for part in ordered for row in part)
     several = len(rows.by("sample")) > 1
     yield _lead(view, rows)
     yield from _figures(view, _can_be_judged(_shown_rows(view)), with_sample=several)
@@ -251,5 +252,11 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "subgroups", "Subgroups", "Performance", present, compute, SubgroupOptions, expressions=lambda options: options.by
+    name="subgroups",
+    part="Performance",
+    present=present,
+    compute=compute,
+    options=SubgroupOptions,
+    rules=[SUBGROUP_CALIBRATION],
+    expressions=lambda options: options.by,
 )

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen.document.blocks import Block, Figure, Finding, Findings, Text, Verdict
+from reportgen.document.blocks import Block, Figure, Findings, ShownFinding, Text, Verdict
 from reportgen.document.charts import Panel
+from reportgen.document.findings import about_rule, context
 from reportgen.document.view import View
-from reportgen.results.rows import Row, Rows
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.sections.summary import conclusion, first_page
 from reportgen.study.options import PRIMARY
 
@@ -14,22 +15,22 @@ _FINDINGS, _SAMPLES = 10, 4
 _ROC_AXES = ("Share of the other cases flagged", "Share of the events caught")
 
 
-def _plain_findings(view: View) -> list[Finding]:
+def _plain_findings(view: View) -> list[ShownFinding]:
     """One for each meaning, whichever tests and samples it comes from."""
-    samples: dict[tuple[str, str], list[str]] = {}
+    samples: dict[tuple[str, str, str], list[str]] = {}
     for row in conclusion.open_findings(view):
         if row["status"] != "note":
-            meaning = view.say("meaning", finding=row, subject=view.subject(row["subject"] or ""))
-            samples.setdefault((row["status"], meaning), []).append(row["sample"])
+            values = context(row, view.results.formats, view.subject) | {"view": view}
+            title, message = (about_rule(row.definition, part, **values) for part in ("plain_title", "plain"))
+            samples.setdefault((row["status"], title, message), []).append(row["sample"])
     findings = []
-    for (status, meaning), names in samples.items():
-        title, _, message = meaning.partition(" | ")
+    for (status, title, message), names in samples.items():
         seen = view.say("seen", samples=list(dict.fromkeys(filter(None, names))))
-        findings.append(Finding(status, title, f"{message} {seen}".strip()))
+        findings.append(ShownFinding(status, title, f"{message} {seen}".strip()))
     return findings
 
 
-def _pooled(groups: Rows) -> Row | None:
+def _pooled(groups: OldRows) -> OldRow | None:
     if not groups or groups.where(withheld=True):
         return None
     share = sum(groups.column("share"))
@@ -37,12 +38,12 @@ def _pooled(groups: Rows) -> Row | None:
     return {"share": share, **rates}
 
 
-def _frequencies(view: View, evaluation: Row) -> Text:
+def _frequencies(view: View, evaluation: OldRow) -> Text:
     sample = evaluation["sample"]
     groups = view["calibration_groups"].where(model=PRIMARY, sample=sample)
     # Single groups at the safe end hold too few events to quote.
-    riskiest = Rows(groups[-max(len(groups) // 10, 1) :] if groups[1:] else [])
-    safest = Rows(groups[: len(groups) // 2])
+    riskiest = OldRows(groups[-max(len(groups) // 10, 1) :] if groups[1:] else [])
+    safest = OldRows(groups[: len(groups) // 2])
     return Text(
         view.say(
             "frequencies",
@@ -56,7 +57,7 @@ def _frequencies(view: View, evaluation: Row) -> Text:
     )
 
 
-def _figure(view: View, best: Row) -> Figure:
+def _figure(view: View, best: OldRow) -> Figure:
     panels: list[Panel] = first_page.panels(view, best["sample"])
     if best["both_outcomes"]:
         x, y = (replace(axis, label=label) for axis, label in zip((panels[0].x, panels[0].y), _ROC_AXES, strict=True))
@@ -79,7 +80,7 @@ def present(view: View) -> Iterator[Block]:
         if view.headline:
             yield _figure(view, view.headline)
     own = [
-        Finding("warn" if each.severity == "high" else "note", f"Author's finding ({each.severity})", each.title)
+        ShownFinding("warn" if each.severity == "high" else "note", f"Author's finding ({each.severity})", each.title)
         for each in view.document.findings
     ]
     found = sorted([*own, *_plain_findings(view)], key=lambda finding: ("fail", "warn", "note").index(finding.status))

@@ -10,30 +10,36 @@ from reportgen.results.acceptance import bounds_text
 from reportgen.results.criteria import BOUNDS
 from reportgen.results.metrics import METRICS
 from reportgen.results.results import not_assessed, where, which
-from reportgen.results.rows import Row, Rows
-from reportgen.results.rules import RULES
+from reportgen.results.shared_rules import (
+    ACCEPTANCE,
+    CALIBRATION_SLOPE,
+    DISCRIMINATION,
+    HOSMER_LEMESHOW,
+    OBSERVED_EXPECTED,
+)
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY
 
 _WORST_FIRST = ("fail", "not_assessed", "warn", "pass")
 _ELIGIBLE = ("missing", "unseen", "analysed")
-_CALIBRATION_RULES = ("calibration_slope", "observed_expected", "hosmer_lemeshow")
-_CALIBRATION_MEASURES = {"ici", "p_jeffreys", "p_binomial"}.union(*(RULES[r].criteria for r in _CALIBRATION_RULES))
+_CALIBRATION_RULES = (CALIBRATION_SLOPE, OBSERVED_EXPECTED, HOSMER_LEMESHOW)
+_CALIBRATION_MEASURES = {"ici", "p_jeffreys", "p_binomial"}.union(*(rule.criteria for rule in _CALIBRATION_RULES))
 
 
-def _result(row: Row) -> str:
+def _result(row: OldRow) -> str:
     return "not_assessed" if not_assessed(row) else str(row["status"])
 
 
-def worst_of_each(view: View) -> Rows:
+def worst_of_each(view: View) -> OldRows:
     """One row for each criterion: its worst result, with the number of results that it stands for."""
 
-    def badness(row: Row) -> tuple[int, bool, float]:
+    def badness(row: OldRow) -> tuple[int, bool, float]:
         nearest = min(abs(row["value"] - row[key]) for key in BOUNDS if row[key] is not None)
         margin = 0 if is_absent(nearest) else nearest
         return _WORST_FIRST.index(_result(row)), row["too_few"], margin if row["status"] == "pass" else -margin
 
     worst = [min(rows, key=badness) | {"of": len(rows)} for rows in view["acceptance"].by("criterion").values()]
-    return Rows(row | {"result": _result(row)} for row in sorted(worst, key=lambda row: badness(row)[0]))
+    return OldRows(row | {"result": _result(row)} for row in sorted(worst, key=lambda row: badness(row)[0]))
 
 
 def measure_name(metric: str, *, plain: bool) -> str:
@@ -44,7 +50,7 @@ def _on_challengers(view: View) -> bool:
     return any(model != PRIMARY for model in view["acceptance"].column("model"))
 
 
-def _named(view: View, row: Row, *, plain: bool) -> str:
+def _named(view: View, row: OldRow, *, plain: bool) -> str:
     """A criterion, with its model and its sample where those are not the ones that the verdict goes on to describe."""
     name = measure_name(row["metric"], plain=plain)
     if row["model"] != PRIMARY:
@@ -56,7 +62,7 @@ def _named(view: View, row: Row, *, plain: bool) -> str:
 def _share_analysed(view: View) -> float:
     """Of the rows under review that were eligible."""
     sample = MAIN if view.results.headline == CROSS_VALIDATED else view.results.headline
-    steps = Rows(row for row in view["flow"].where(sample=sample) if row["reason"] in _ELIGIBLE)
+    steps = OldRows(row for row in view["flow"].where(sample=sample) if row["reason"] in _ELIGIBLE)
     eligible = sum(steps.column("rows"))
     return float(steps[-1]["rows"] / eligible) if steps else math.nan
 
@@ -76,11 +82,11 @@ def criteria_facts(view: View, *, plain: bool) -> dict[str, Any]:
         "on_challengers": _on_challengers(view),
         "analysed": _share_analysed(view),
         "reasons": worst.where(result="not_assessed"),
-        "too_few": Rows([*thin, *view["acceptance"].where(too_few=True)]).distinct("sample"),
+        "too_few": OldRows([*thin, *view["acceptance"].where(too_few=True)]).distinct("sample"),
     }
 
 
-def _ranking(view: View, best: Row) -> str | None:
+def _ranking(view: View, best: OldRow) -> str | None:
     """A word for the AUC. Where the author set a criterion, ours could only contradict it."""
     sample = best["sample"]
     auc = view.metric("auc", sample)["value"]
@@ -89,16 +95,16 @@ def _ranking(view: View, best: Row) -> str | None:
         return None
     if view.results.findings.where(rule="reversed", model=PRIMARY, sample=sample):
         return "reversed"
-    if set(stated) & set(RULES["discrimination"].criteria):
+    if set(stated) & set(DISCRIMINATION.criteria):
         return "stated"
     if auc < 0.55:
         return "none" if auc <= 0.5 else "hardly"
-    if view.results.breaches("discrimination", auc):
+    if view.results.breaches(DISCRIMINATION, auc):
         return "poor"
     return "acceptable" if auc < 0.8 else "good"
 
 
-def _calibration(view: View, sample: str, findings: Rows) -> str | None:
+def _calibration(view: View, sample: str, findings: OldRows) -> str | None:
     statuses = findings.where(sample=sample).column("status")
     stated = view["acceptance"].where(model=PRIMARY, sample=sample).column("metric")
     if "warn" in statuses:
@@ -116,7 +122,7 @@ def _calibration(view: View, sample: str, findings: Rows) -> str | None:
 
 def performance_facts(view: View) -> dict[str, Any]:
     best = view.headline
-    findings = Rows(row for row in view.results.findings.where(model=PRIMARY) if row["rule"] in _CALIBRATION_RULES)
+    findings = view.results.raised(*_CALIBRATION_RULES).of(model=PRIMARY)
     facts = {"best": best, "departing": findings.where(status="warn").distinct("sample"), "ranking": None}
     if best is None or view.results.unusable_fit or view["review"].where(sample=best["sample"], too_few=True):
         return facts
@@ -128,14 +134,14 @@ def performance_facts(view: View) -> dict[str, Any]:
     }
 
 
-def criteria_table(view: View, rows: list[Row], caption: str, *, plain: bool = False) -> Block:
-    def name(row: Row) -> str:
+def criteria_table(view: View, rows: list[OldRow], caption: str, *, plain: bool = False) -> Block:
+    def name(row: OldRow) -> str:
         measure = measure_name(row["metric"], plain=plain)
         if row["backwards"]:
             return f"{measure}, in the wrong direction"
         return f"{measure}, {view.label(row['subject'])}" if row["subject"] else measure
 
-    def sample(row: Row) -> str:
+    def sample(row: OldRow) -> str:
         if row.get("of", 1) == 1:
             return view.of_sample(row)
         why = f"1 of {row['of']}; too few events" if row["too_few"] else f"worst of {row['of']}"
@@ -151,16 +157,18 @@ def criteria_table(view: View, rows: list[Row], caption: str, *, plain: bool = F
         TableColumn("Required", lambda row: sentence(bounds_text(row, view.results.formats))),
         TableColumn("Result", _result, "status"),
         TableColumn(
-            "Reason", lambda row: sentence(row["reason"] or ""), shown=bool(caption and Rows(rows).having("reason"))
+            "Reason", lambda row: sentence(row["reason"] or ""), shown=bool(caption and OldRows(rows).having("reason"))
         ),
     )
 
 
-def open_findings(view: View) -> Rows:
+def open_findings(view: View) -> OldRows:
     """Worst first. Within a status, each rule comes once before any repeats."""
-    ordered = Rows()
+    ordered = OldRows()
     for status in ("fail", "warn", "note"):
-        built_in = Rows(row for row in view.results.findings.where(status=status) if row["rule"] in RULES)
+        built_in = OldRows(
+            row for row in view.results.findings.where(status=status) if row.definition is not ACCEPTANCE
+        )
         firsts, repeats = built_in.capped("rule", 1)
         ordered += firsts + repeats
     return ordered

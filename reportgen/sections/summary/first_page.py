@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import (
     Block,
     Card,
     Cards,
     Cell,
     Figure,
-    Finding,
     Findings,
+    ShownFinding,
     TableColumn,
     Text,
     Verdict,
@@ -20,7 +20,7 @@ from reportgen.document.charts import Guide, Panel
 from reportgen.document.view import View
 from reportgen.formats import is_absent
 from reportgen.results.metrics import METRICS, by_construction
-from reportgen.results.rows import Row, Rows
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import Section
 from reportgen.sections.summary import conclusion
 from reportgen.study.options import MAIN, OPTIMISM_CORRECTED, PRIMARY
@@ -37,7 +37,7 @@ def criteria(view: View, *, plain: bool = False) -> Iterator[Block]:
         yield Text(f"These are {_CRITERIA} of {len(rows)} criteria, worst first.", "pointer")
 
 
-def _card(view: View, metric: str, best: Row) -> Card:
+def _card(view: View, metric: str, best: OldRow) -> Card:
     row, about, show = view.metric(metric, best["sample"]), METRICS[metric], view.results.formats
     details = []
     if not is_absent(row["low"]):
@@ -52,7 +52,7 @@ def _card(view: View, metric: str, best: Row) -> Card:
     return Card(about.title, Cell(row["value"], about.style), details)
 
 
-def _cards(view: View, best: Row) -> Cards:
+def _cards(view: View, best: OldRow) -> Cards:
     informative = [
         metric
         for metric in ("auc", "calibration_slope", "observed_expected", "brier", "ici", "gini", "ks")
@@ -70,9 +70,9 @@ def panels(view: View, sample: str) -> list[Panel]:
     return found
 
 
-def _side_by_side(view: View, samples: Rows) -> Iterator[Block]:
+def _side_by_side(view: View, samples: OldRows) -> Iterator[Block]:
     def measure(metric: str, header: str) -> TableColumn:
-        def estimate(row: Row) -> tuple[float, ...] | None:
+        def estimate(row: OldRow) -> tuple[float, ...] | None:
             found = view.metric(metric, row["sample"])
             return None if by_construction(metric, row["role"]) else (found["value"], found["low"], found["high"])
 
@@ -99,20 +99,20 @@ def _side_by_side(view: View, samples: Rows) -> Iterator[Block]:
     )
 
 
-def _height(finding: Finding) -> float:
+def _height(finding: ShownFinding) -> float:
     return 1.4 + len(finding.title + finding.message + finding.rule) // _LINE_LENGTH
 
 
 def _open_findings(view: View, lines: float) -> Iterator[Block]:
     """The worst findings, as many as the page has room for. So no note is shown while a warning is left out."""
     own = [
-        Finding("warn", "Author's finding (high)", each.title, section="own_findings")
+        ShownFinding("warn", "Author's finding (high)", each.title, section="own_findings")
         for each in view.document.findings
         if each.severity == "high"
     ]
     built_in = [view.finding(row, linked=True) for row in conclusion.open_findings(view)]
     found = sorted([*own, *built_in], key=lambda finding: finding.status != "fail")
-    shown: list[Finding] = []
+    shown: list[ShownFinding] = []
     if sum(_height(finding) for finding in found if finding.status != "note") > lines:
         lines -= 1  # for the titles of the warnings that are left out
     for finding in found:
@@ -136,8 +136,8 @@ def _open_findings(view: View, lines: float) -> Iterator[Block]:
 
 def present(view: View) -> Iterator[Block]:
     best = view.headline
-    judged = Rows(row for row in view.in_order(view.own("evaluations")) if view.results.judges(row["sample"]))
-    several = Rows() if best else judged
+    judged = OldRows(row for row in view.in_order(view.own("evaluations")) if view.results.judges(row["sample"]))
+    several = OldRows() if best else judged
     outcome = view.say("criteria", **conclusion.criteria_facts(view, plain=False))
     verdict = f"{outcome} {view.say('performance', **conclusion.performance_facts(view))}".strip()
     yield Verdict(view.results.standing, verdict or view.say("only_describes"))
@@ -154,7 +154,7 @@ def present(view: View) -> Iterator[Block]:
         yield _cards(view, best)
         yield Figure(view.say("caption", best=best), panels(view, best["sample"]), height=66)
     elif several:
-        yield from _side_by_side(view, Rows(several[:_SAMPLES]))
+        yield from _side_by_side(view, OldRows(several[:_SAMPLES]))
         lines += _CARDS - (len(several[:_SAMPLES]) + 1) * _TABLE_ROW
     else:
         lines += _CARDS_AND_FIGURE
@@ -168,5 +168,5 @@ def all_criteria(view: View) -> Iterator[Block]:
         yield conclusion.criteria_table(view, rows, "Every acceptance criterion, in each sample that it applies to.")
 
 
-SECTION = Section("summary", "Summary", "Summary", present)
-CRITERIA = Section("acceptance", "Acceptance criteria", "Validation", all_criteria)
+SECTION = Section(name="summary", part="Summary", present=present)
+CRITERIA = Section(name="acceptance", part="Validation", present=all_criteria)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from reportgen import limits
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Figure, TableColumn, table
 from reportgen.document.charts import Axis
 from reportgen.document.view import View
@@ -15,12 +15,18 @@ from reportgen.options import Options
 from reportgen.results.metrics import METRICS
 from reportgen.results.refits import record_trouble
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows
+from reportgen.results.rules import Rule
+from reportgen.results.shared_rules import TROUBLED_REFITS
+from reportgen.results.untyped import OldRows
 from reportgen.section import NotApplicableError, Section
 from reportgen.stats.weighted import mean_and_sd
 from reportgen.study import resampling
 from reportgen.study.options import OPTIMISM_CORRECTED, PRIMARY
 from reportgen.study.study import Study
+
+OPTIMISM = Rule(
+    "optimism", section="bootstrap", breach="below", threshold=0.9, value_style="f2", criteria=("calibration_slope",)
+)
 
 
 class BootstrapOptions(Options):
@@ -61,7 +67,7 @@ def compute(study: Study, options: BootstrapOptions, results: Results) -> None:
             high=np.nan,
         )
         if metric == "calibration_slope":
-            results.check("optimism", value - mean, model=PRIMARY, sample=OPTIMISM_CORRECTED)
+            results.check(OPTIMISM, value - mean, model=PRIMARY, sample=OPTIMISM_CORRECTED)
     if model.options.select or model.options.penalty == "lasso":
         for i, term in enumerate(fitted.procedure.base.design.terms):
             share = np.mean([i in refit.terms for refit in refits])
@@ -93,10 +99,17 @@ def present(view: View) -> Iterator[Block]:
         *(TableColumn(title, key, "f4") for key, title in names.items()),
         TableColumn("Resamples", "resamples", "whole"),
     )
-    if shown := Rows(shares[:24]):
+    if shown := OldRows(shares[:24]):
         labels = [view.term(row["term"]) + ("" if row["selected"] else " †") for row in shown]
         panel = plots.dots(shown, ["share"], labels, Axis("Resamples that select the term", "percent", (0, 1.02)))
         yield Figure(view.say("figure", shown=shown, terms=len(shares)), [panel], 1, plots.dots_height(len(shown)))
 
 
-SECTION = Section("bootstrap", "Bootstrap", "Validation", present, compute, BootstrapOptions)
+SECTION = Section(
+    name="bootstrap",
+    part="Validation",
+    present=present,
+    compute=compute,
+    options=BootstrapOptions,
+    rules=[OPTIMISM, TROUBLED_REFITS],
+)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Cell, TableColumn, table
 from reportgen.document.charts import Axis, Guide, Line, Mark, Panel, Points
 from reportgen.document.view import View, sentence
 from reportgen.formats import Formats, is_absent
-from reportgen.pipeline.history.follow_up import NOT_REASSESSED
 from reportgen.results.metrics import METRICS
-from reportgen.results.rows import Row, Rows
+from reportgen.results.shared_rules import PSI_MODERATE
+from reportgen.results.tables.history import NOT_REASSESSED
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import Section
 
 _DECIMALS = range(3, 7)
@@ -24,20 +25,20 @@ def _tag(view: View, sample: str) -> str:
     return "under review" if _renamed(view) and sample == view.results.headline else view.tag(sample)
 
 
-def _subject(view: View, row: Row) -> str:
+def _subject(view: View, row: OldRow) -> str:
     """A variable goes by its label."""
     is_predictor = row["metric"] == "psi" and row["pick"] != "(risk)"
     return view.subject(row["subject"]) if is_predictor else view.label(str(row["subject"]))
 
 
-def _title(view: View, series: Rows) -> str:
+def _title(view: View, series: OldRows) -> str:
     row = series.having("value")[-1]
     measure = METRICS[row["metric"]]
     subject = None if row["pick"] is None else _subject(view, row)
     return view.say("measure", row=row, measure=measure, subject=subject)
 
 
-def _panel(view: View, rows: Rows) -> Panel:
+def _panel(view: View, rows: OldRows) -> Panel:
     x, last = range(len(rows)), rows[-1]
     marks: list[Mark] = [
         Guide(y=last[key], label="Warning" if "warn" in key else "Criterion", dash=2 if "warn" in key else 1)
@@ -45,7 +46,7 @@ def _panel(view: View, rows: Rows) -> Panel:
         if last.get(key) is not None
     ]
     if last["metric"] == "psi" and not marks:  # or the axis would magnify noise
-        marks.append(Guide(y=view.results.threshold("psi_moderate"), label="Moderate shift", dash=2))
+        marks.append(Guide(y=view.results.threshold(PSI_MODERATE), label="Moderate shift", dash=2))
     marks += [
         Line(x, rows.column("value"), thin=True),
         Points(x, rows.column("value"), rows.column("low"), rows.column("high")),
@@ -54,20 +55,20 @@ def _panel(view: View, rows: Rows) -> Panel:
     return Panel(marks, Axis("Period", names=rows.column("period")), Axis(sentence(_tag(view, last["sample"]))), title)
 
 
-def _cell(view: View, row: Row) -> Cell:
+def _cell(view: View, row: OldRow) -> Cell:
     if row["worst"] and not is_absent(row["value"]):
         return Cell(f"{view.results.formats(row['value'], row['style'])} ({_subject(view, row)})", row["style"])
     return Cell(row["value"], row["style"])
 
 
-def _column(view: View, series: Rows) -> TableColumn:
+def _column(view: View, series: OldRows) -> TableColumn:
     title = _title(view, series)
     if len(view["history_trend"].by("sample")) > 1:
         title += f" ({_tag(view, series[0]['sample'])})"
     return TableColumn(title, lambda period: _cell(view, series.where(period=period["period"])[0]))
 
 
-def _findings(view: View, changes: Rows) -> Block:
+def _findings(view: View, changes: OldRows) -> Block:
     waiting = bool(changes.where(change=NOT_REASSESSED))
     return table(
         view.say("findings_caption", waiting=waiting),
@@ -79,22 +80,22 @@ def _findings(view: View, changes: Rows) -> Block:
     )
 
 
-def _differs(row: Row, style: str) -> bool:
+def _differs(row: OldRow, style: str) -> bool:
     return Formats()(row["before"], style) != Formats()(row["after"], style)
 
 
-def _is_legible(row: Row, decimals: int) -> bool:
+def _is_legible(row: OldRow, decimals: int) -> bool:
     """Whether both values keep two digits, and the change shows."""
     sizes = [abs(row[key]) for key in ("before", "after") if row[key]]
     return min(sizes, default=1) >= 10 ** (1 - decimals) and _differs(row, f"f{decimals}")
 
 
-def _coefficients(view: View, rows: Rows) -> Block:
+def _coefficients(view: View, rows: OldRows) -> Block:
     """One number of decimals serves both columns. Only a row that it cannot show gets significant digits."""
     usual = [row for row in rows if _is_legible(row, _DECIMALS[-1])]
     decimals = next(each for each in _DECIMALS if all(_is_legible(row, each) for row in usual))
 
-    def cell(row: Row, key: str) -> Cell:
+    def cell(row: OldRow, key: str) -> Cell:
         if row in usual:
             return Cell(row[key], f"f{decimals}")
         return Cell(row[key], next((style for style in ("s3", "s6") if _differs(row, style)), "s9"))
@@ -141,4 +142,4 @@ def present(view: View) -> Iterator[Block]:
     yield _coefficients(view, view["history_coefficients"])
 
 
-SECTION = Section("changes", "Since the last run", "Validation", present)
+SECTION = Section(name="changes", part="Validation", present=present)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Figure, TableColumn, table
 from reportgen.document.charts import DISTINCT_COLOURS, Axis, Guide, Line, Panel
 from reportgen.document.view import View
@@ -16,12 +16,17 @@ from reportgen.formats import is_absent
 from reportgen.models.fitted import FittedRegression
 from reportgen.results.metrics import METRICS, own_link
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.rules import Rule
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import NoOptions, NotApplicableError, Section
 from reportgen.stats.model_tests import likelihood_ratio, spans
 from reportgen.stats.weighted import correlation, grid_counts
 from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY
 from reportgen.study.study import Evaluation, Study
+
+CHALLENGER_BETTER = Rule(
+    "challenger_better", section="comparison", status="note", breach="below", threshold=0.05, value_style="p"
+)
 
 _INTERNAL = (MAIN, CROSS_VALIDATED)
 _MEASURES = ("auc", "brier", "deviance_loss", "pearson_loss")
@@ -106,7 +111,7 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
             results.add("auc_tests", **first.key, against=PRIMARY, rows=first.scored.total, **values)
             if difference.value > 0 and first.role != "fitted":
                 results.check(
-                    "challenger_better",
+                    CHALLENGER_BETTER,
                     p_value,
                     model=PRIMARY,
                     sample=first.whole.name,
@@ -176,13 +181,13 @@ def _leading_samples(view: View, samples: list[str]) -> list[str]:
     return reviewed or [view.leading(view["comparison"])]
 
 
-def _auc_tests(view: View, sample: str) -> Rows:
+def _auc_tests(view: View, sample: str) -> OldRows:
     return view["auc_tests"].where(sample=sample).ordered("difference", descending=True)
 
 
 def _lead(view: View, leading: list[str]) -> Block:
     nested = view["nested_tests"].having("p_value")
-    clear = Rows(row for row in nested if row["p_value"] < 0.05)
+    clear = OldRows(row for row in nested if row["p_value"] < 0.05)
     return view.lead(
         samples={name: _auc_tests(view, name).having("difference") for name in leading},
         fitted=view["evaluations"].where(role="fitted").distinct("sample"),
@@ -202,7 +207,7 @@ def present(view: View) -> Iterator[Block]:
     for group in sorted(filter(None, groups), key=lambda group: best not in group):
         yield _measures_table(view, group)
 
-    def with_tests(row: Row) -> Row:
+    def with_tests(row: OldRow) -> OldRow:
         nested, fit = view["nested_tests"].first(model=row["model"]) or {}, view.own("fit", row["model"]).first() or {}
         same_rows = fit.get("observations") == (view.own("fit").first() or {}).get("observations")
         return {
@@ -238,7 +243,7 @@ def present(view: View) -> Iterator[Block]:
     ]
     yield plots.grid("One model's risks against another's in the main sample, with their correlation.", pairs, 50)
     spreads = [
-        plots.by_outcome(Rows(part), Axis("Log-odds of the risk"), view.of_model(part[0]), view.colour(name))
+        plots.by_outcome(OldRows(part), Axis("Log-odds of the risk"), view.of_model(part[0]), view.colour(name))
         for name, part in view["log_odds_histogram"].by("model").items()
     ]
     yield plots.grid(
@@ -247,11 +252,11 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "comparison",
-    "Comparison of models",
-    "Validation",
-    present,
-    compute,
-    NoOptions,
+    name="comparison",
+    part="Validation",
+    present=present,
+    compute=compute,
+    options=NoOptions,
+    rules=[CHALLENGER_BETTER],
     applies=lambda spec: bool(spec.challengers),
 )

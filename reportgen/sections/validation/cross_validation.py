@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, TableColumn, table
 from reportgen.document.view import View
 from reportgen.formula.syntax import quote
 from reportgen.results.refits import record_trouble
 from reportgen.results.results import Results
+from reportgen.results.shared_rules import TROUBLED_REFITS
 from reportgen.section import NotApplicableError, Section
 from reportgen.study.options import CROSS_VALIDATED, MAIN, CrossValidationOptions
 from reportgen.study.study import Study
@@ -63,11 +64,11 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "cross_validation",
-    "Cross-validation",
-    "Validation",
-    present,
-    compute,
-    CrossValidationOptions,
+    name="cross_validation",
+    part="Validation",
+    present=present,
+    compute=compute,
+    options=CrossValidationOptions,
+    rules=[TROUBLED_REFITS],
     expressions=lambda options: [quote(options.fold_column)] if options.fold_column else [],
 )

@@ -44,4 +44,4 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("recalibration", "Recalibration", "Validation", present, compute, NoOptions)
+SECTION = Section(name="recalibration", part="Validation", present=present, compute=compute, options=NoOptions)

@@ -11,11 +11,16 @@ from reportgen.formats import is_absent
 from reportgen.options import Options, Share
 from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.rules import Rule
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import NotApplicableError, Section
 from reportgen.stats.sample_size import riley
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
+
+SAMPLE_SIZE = Rule(
+    "sample_size", section="sample_size", breach="below", threshold=1, threshold_style="share", value_style="share"
+)
 
 _CRITERIA = {
     "shrinkage": "Coefficients need shrinking by at most 10%",
@@ -34,11 +39,11 @@ class SampleSizeOptions(Options):
     """The anticipated Cox-Snell R². Default: this fit's, shrunk for optimism."""
 
 
-def _missed(rows: Rows) -> Rows:
-    return Rows(row for row in rows.having("needed") if row["needed"] > row["observations"])
+def _missed(rows: OldRows) -> OldRows:
+    return OldRows(row for row in rows.having("needed") if row["needed"] > row["observations"])
 
 
-def _judge(rows: Rows, results: Results) -> None:
+def _judge(rows: OldRows, results: Results) -> None:
     known, missed = rows.having("needed"), _missed(rows)
     if len(known) < len(rows) and not missed:
         return  # a criterion that is unknown has not been met
@@ -46,7 +51,7 @@ def _judge(rows: Rows, results: Results) -> None:
     # Rounded down, so that a sample just short of the need does not reach it.
     share = math.floor(1000 * rows[0]["observations"] / needed) / 1000
     advice = " ".join(_IF_MISSED[row["test"]] for row in missed)
-    results.check("sample_size", share, model=PRIMARY, needed=needed, advice=advice)
+    results.check(SAMPLE_SIZE, share, model=PRIMARY, needed=needed, advice=advice)
 
 
 def compute(study: Study, options: SampleSizeOptions, results: Results) -> None:
@@ -75,7 +80,7 @@ def compute(study: Study, options: SampleSizeOptions, results: Results) -> None:
     _judge(results["sample_size"], results)
 
 
-def _met(row: Row) -> str:
+def _met(row: OldRow) -> str:
     if is_absent(row["needed"]):
         return "Unknown"
     return "Yes" if row["needed"] <= row["observations"] else "No"
@@ -101,4 +106,11 @@ def present(view: View) -> Iterator[Block]:
     )
 
 
-SECTION = Section("sample_size", "Sample size", "Validation", present, compute, SampleSizeOptions)
+SECTION = Section(
+    name="sample_size",
+    part="Validation",
+    present=present,
+    compute=compute,
+    options=SampleSizeOptions,
+    rules=[SAMPLE_SIZE],
+)

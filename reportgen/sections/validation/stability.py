@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, TableColumn, table
 from reportgen.document.charts import Axis, Mark, Panel, Points, Steps
 from reportgen.document.view import View
@@ -13,7 +13,8 @@ from reportgen.evaluation import stability
 from reportgen.formats import is_absent
 from reportgen.options import Options
 from reportgen.results.results import Results, where
-from reportgen.results.rows import Row, Rows
+from reportgen.results.shared_rules import PSI, PSI_MODERATE
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import NotApplicableError, Section
 from reportgen.study.bins import Distribution
 from reportgen.study.options import MAIN, PRIMARY
@@ -32,21 +33,21 @@ class StabilityOptions(Options):
     """
 
 
-def _driver_words(row: Row) -> str:
+def _driver_words(row: OldRow) -> str:
     words = {"missing": "missing values", "new": "values that the reference does not have"}
     return words.get(row["kind"], f"the {row['kind']} ‘{row['level']}’")
 
 
 def _size(value: float, p_value: float, results: Results) -> str:
     """In a small sample the index is large by chance, so a shift must also be more than that."""
-    if not (results.breaches("psi_moderate", value) or results.breaches("psi", value)):
+    if not (results.breaches(PSI_MODERATE, value) or results.breaches(PSI, value)):
         return "small"
     if not p_value < _LEVEL:
         return "chance"
-    return "large" if results.breaches("psi", value) else "moderate"
+    return "large" if results.breaches(PSI, value) else "moderate"
 
 
-def _compare(key: Row, reference: str, distribution: Distribution, after: Array, results: Results) -> None:
+def _compare(key: OldRow, reference: str, distribution: Distribution, after: Array, results: Results) -> None:
     before = np.array(distribution.counts)
     parts = stability.contributions(before, after)
     value, p_value = float(parts.sum()), stability.psi_p_value(before, after)
@@ -73,7 +74,7 @@ def _compare(key: Row, reference: str, distribution: Distribution, after: Array,
     if key["variable"] == RISK or size != "small":
         output = "the score" if results["models"].where(model=PRIMARY, kind="score") else "the risk"
         results.flag(
-            "psi_moderate" if size == "moderate" else "psi",
+            PSI_MODERATE if size == "moderate" else PSI,
             sample=key["sample"],
             subject=key["variable"],
             value=value,
@@ -101,19 +102,19 @@ def compute(study: Study, options: StabilityOptions, results: Results) -> None:
             _compare({"sample": sample, "variable": name}, reference, distributions[name], after, results)
 
 
-def _drawn_bins(row: Row, bins: Rows) -> Rows:
+def _drawn_bins(row: OldRow, bins: OldRows) -> OldRows:
     """Of many levels, the one that drives the shift and those that hold most rows."""
 
-    def interest(each: Row) -> float:
+    def interest(each: OldRow) -> float:
         return (
             np.inf if each["level"] == row["driver"] else np.nan_to_num(np.fmax(each["share"], each["reference_share"]))
         )
 
     chosen = sorted(bins, key=interest, reverse=True)[:_BINS_DRAWN]
-    return Rows(each for each in bins if each in chosen)
+    return OldRows(each for each in bins if each in chosen)
 
 
-def _panel(view: View, row: Row) -> Panel:
+def _panel(view: View, row: OldRow) -> Panel:
     every_bin = view["stability_bins"].where(sample=row["sample"], variable=row["variable"])
     bins, ranges = _drawn_bins(row, every_bin), every_bin.where(kind="range")
     marks: list[Mark] = [
@@ -133,17 +134,17 @@ def _panel(view: View, row: Row) -> Panel:
     )
 
 
-def _worst_first(rows: Rows) -> Rows:
+def _worst_first(rows: OldRows) -> OldRows:
     """By what was concluded, which is known even where the index is withheld."""
-    return Rows(sorted(rows.ordered("psi", descending=True), key=lambda row: _SIZES.index(row["size"])))
+    return OldRows(sorted(rows.ordered("psi", descending=True), key=lambda row: _SIZES.index(row["size"])))
 
 
 def present(view: View) -> Iterator[Block]:
     rows = view.in_order(view["stability"])
     reviewed = view["review"].where(under_review=True).column("sample")
-    spoken_of = Rows(row for row in rows if row["sample"] in reviewed) or rows
+    spoken_of = OldRows(row for row in rows if row["sample"] in reviewed) or rows
     risk = _worst_first(spoken_of.where(variable=RISK))
-    predictors = _worst_first(Rows(row for row in spoken_of if row["variable"] != RISK))
+    predictors = _worst_first(OldRows(row for row in spoken_of if row["variable"] != RISK))
     reference = (
         "the development sample"
         if rows[0]["reference"] == BASELINE
@@ -157,7 +158,7 @@ def present(view: View) -> Iterator[Block]:
         50,
     )
     samples = rows.distinct("sample")
-    variables = Rows([*rows.where(variable=RISK), *_worst_first(rows)]).by("variable")
+    variables = OldRows([*rows.where(variable=RISK), *_worst_first(rows)]).by("variable")
     for start in range(0, len(samples), 6):
         yield table(
             "The population stability index (PSI).",
@@ -169,11 +170,11 @@ def present(view: View) -> Iterator[Block]:
             TableColumn("Variable", lambda row: view.label(row["variable"])),
             *(TableColumn(view.sample(name), f"in {name}", "m3") for name in samples[start : start + 6]),
         )
-    yield _drivers(view, _worst_first(Rows(row for row in rows if row["size"] != "small")))
+    yield _drivers(view, _worst_first(OldRows(row for row in rows if row["size"] != "small")))
 
 
-def _drivers(view: View, shifts: Rows) -> Block:
-    def with_its_bin(row: Row) -> Row:
+def _drivers(view: View, shifts: OldRows) -> Block:
+    def with_its_bin(row: OldRow) -> OldRow:
         key = {"sample": row["sample"], "variable": row["variable"], "level": row["driver"]}
         return view["stability_bins"].where(**key)[-1] | row
 
@@ -192,11 +193,11 @@ def _drivers(view: View, shifts: Rows) -> Block:
 
 
 SECTION = Section(
-    "stability",
-    "Population stability",
-    "Validation",
-    present,
-    compute,
-    StabilityOptions,
+    name="stability",
+    part="Validation",
+    present=present,
+    compute=compute,
+    options=StabilityOptions,
+    rules=[PSI, PSI_MODERATE],
     applies=lambda spec: bool(spec.samples) or isinstance(spec.model.coefficients, str),
 )

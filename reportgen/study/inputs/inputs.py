@@ -12,7 +12,7 @@ from reportgen.arrays import Array
 from reportgen.data.load import Dataset, load
 from reportgen.data.options import Source
 from reportgen.data.reading import MissingColumnError, Wanted
-from reportgen.errors import Key, RefusedError, at
+from reportgen.errors import RefusedError, SpecKey, at
 from reportgen.formula import terms
 from reportgen.formula.counts import Counts
 from reportgen.formula.date_uses import DateUses
@@ -31,7 +31,7 @@ from reportgen.study.inputs.short_truths import require_plain_meaning, uses_as_v
 from reportgen.study.options import MAIN, PRIMARY, StudyOptions, model_key, sample_key
 from reportgen.study.saved import SavedModel
 
-Needs = dict[str, Key]  # columns, each with the spec key that asks for it
+Needs = dict[str, SpecKey]  # columns, each with the spec key that asks for it
 _SOURCE_KEY = r"\bdata\.(?=decimal|date_order|encoding|format|object|time_zone|columns|quoted|sheet|header_row)"
 
 
@@ -41,7 +41,7 @@ class Inputs:
 
     options: StudyOptions
     folder: Path
-    extra: Mapping[str, Key] = field(default_factory=dict)
+    extra: Mapping[str, SpecKey] = field(default_factory=dict)
     codes: Sequence[str] = ()
     frame: Any = None
     allow_foreign_values: bool = False
@@ -146,7 +146,7 @@ class Inputs:
     def _needs(self, sample: str) -> tuple[Needs, Needs]:
         """What a source must hold, and what it may."""
         options, data, main = self.options, self.options.data, sample == MAIN
-        expressions: dict[str | None, Key] = {data.filter: ("data", "filter")}
+        expressions: dict[str | None, SpecKey] = {data.filter: ("data", "filter")}
         if not main and options.samples[sample].filter:
             expressions = {options.samples[sample].filter: ("samples", sample, "filter")}
         for name, other in options.samples.items():

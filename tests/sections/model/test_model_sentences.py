@@ -11,7 +11,7 @@ from scipy import special
 from reportgen.models.procedure import Procedure
 from reportgen.stats import regression
 from tests.support.reading_back import Page, numbers, printed
-from tests.support.runs import found, one, people, run
+from tests.support.runs import found, one, people, rows_of, run
 
 GIVEN = {"(Intercept)": -3.4, "age": 0.03, "smoker": 0.7}
 LATER = {"later": {"where": "fold > 3"}}
@@ -54,7 +54,7 @@ def with_true_risks(rows=3000):
 
 def test_effects_name_the_widest_curve_or_say_that_all_are_flat():
     report, page = read("effects", None, "y ~ noise + smoker")
-    low, high = report.results["effect_curves"].where(variable="smoker").column("y")
+    low, high = rows_of(report, "effect_curves").where(variable="smoker").column("y")
     sentence = page["effects"].sentences[1]
     assert sentence.startswith("The risk varies most with smoker")
     assert sentence == printed(low, high)
@@ -67,7 +67,7 @@ def test_effects_use_the_recorded_values_of_a_column_with_gaps():
     frame = people().assign(dose=lambda f: f.dose.where(f.noise < 0))
     report, page = read("effects", frame, "y ~ age * ifelse(is.na(dose), 0, dose)")
     assert float(one(report, "typical", variable="dose")["level"]) == frame.dose.quantile(0.5, interpolation="lower")
-    stated = report.results["effect_curves"].where(variable="age").distinct("at")
+    stated = rows_of(report, "effect_curves").where(variable="age").distinct("at")
     assert list(map(float, stated)) == pytest.approx(frame.dose.quantile([0.25, 0.75]).tolist())
     assert "nan" not in page["effects"].text
 
@@ -156,7 +156,7 @@ def numbered(name, start=1):
 def test_codes_stay_whole_and_quartiles_are_announced(name, start, by, formula, groups, caplog):
     with caplog.at_level(logging.INFO, "reportgen"):
         report, page = read("subgroups", numbered(name, start), formula, options={"by": by})
-    assert len(report.results["subgroups"]) == groups
+    assert len(rows_of(report, "subgroups")) == groups
     cut = groups == 4
     assert (f"The groups of {name} are cut at its quartiles" in page["subgroups"].lead) == cut
     assert (f"write factor({name})" in caplog.text) == cut
@@ -167,7 +167,7 @@ def test_codes_stay_whole_and_quartiles_are_announced(name, start, by, formula, 
 def test_subgroups_run_from_the_lowest_auc_to_the_highest():
     frame = simulated(lambda f: 2 * f.noise * f.smoker - 1)
     report, page = read("subgroups", frame, "y ~ noise", options={"by": "smoker"})
-    low, high = report.results["subgroups"].column("auc")
+    low, high = rows_of(report, "subgroups").column("auc")
     assert f"from {low:.3f} (smoker: 0) to {high:.3f} (smoker: 1)." in page["subgroups"].lead
     assert low < 0.6 < high
 
@@ -448,5 +448,5 @@ def test_the_sample_under_review_leads(section, options, headline):
         named = re.findall(r"the (\w+) sample", page[section].lead)
         assert [name for name in named if name != "main"] == ([headline] if headline else list(samples))
     else:
-        aucs = [row["auc"] for row in report.results["subgroups"] if row["sample"] != "main"]
+        aucs = [row["auc"] for row in rows_of(report, "subgroups") if row["sample"] != "main"]
         assert f"4 groups, the AUC ranges from {min(aucs):.3f} (smoker: " in page[section].lead

@@ -9,7 +9,7 @@ from scipy import stats
 
 from tests.support import shown
 from tests.support.by_hand import Risks
-from tests.support.runs import people
+from tests.support.runs import people, rows_of
 from tests.support.stored import Run, covers
 from tests.support.studies import LOW_THRESHOLDS, SAMPLES, development, risks, undersampled, undersampled_risks
 
@@ -178,7 +178,7 @@ def test_rows_without_a_previous_grade_are_counted(newcomers, ungraded, note):
     run = with_newcomers(LOANS.assign(grade=LOANS.grade.mask(LOANS.index < ungraded)), newcomers)
     basis = {"missing": newcomers, "some_ungraded": ungraded > 0, "undersampled": False, "weighted": False}
     run.holds("migration_basis", basis)
-    assert sum(run.report.results["migration"].column("rows")) == len(LOANS) - max(newcomers, ungraded)
+    assert sum(rows_of(run.report, "migration").column("rows")) == len(LOANS) - max(newcomers, ungraded)
     assert (under_the_matrix(run) or "") == note
 
 
@@ -195,7 +195,7 @@ def weighted_shares(frame, rate):
 def test_shares_of_migration_are_those_of_the_population():
     run = with_newcomers(newcomers=0, data={"population_rate": 0.01})
     shares, seen = weighted_shares(LOANS, 0.01), pd.crosstab(LOANS.before, LOANS.grade)
-    for row in run.report.results["migration"]:
+    for row in rows_of(run.report, "migration"):
         assert row["share"] == pytest.approx(shares.loc[row["previous"], row["grade"]])
         assert row["rows"] == seen.loc[row["previous"], row["grade"]]
     assert under_the_matrix(run) == "The shares are weighted to the population's default rate."
@@ -214,12 +214,12 @@ def test_the_count_of_newcomers_does_not_give_back_a_hidden_move():
     """All rows less the newcomers and the moves that are shown would be the three who held C."""
     frame = TWO_GRADES.assign(before=TWO_GRADES.before.mask(LOANS.index >= len(LOANS) - 3, "C"))
     run = with_newcomers(frame, document={"min_cell": 5})
-    assert np.isnan(run.report.results["migration_basis"][0]["missing"])
+    assert np.isnan(rows_of(run.report, "migration_basis")[0]["missing"])
     assert "Rows with no previous grade are left out. Their number is withheld" in under_the_matrix(run)
 
 
 def test_a_grades_total_does_not_give_back_a_few_newcomers():
-    moves = with_newcomers(TWO_GRADES, 3, document={"min_cell": 5}).report.results["migration"]
+    moves = rows_of(with_newcomers(TWO_GRADES, 3, document={"min_cell": 5}).report, "migration")
     for grade in TWO_GRADES.grade[:3]:
         assert moves.where(grade=grade, withheld=True)
 

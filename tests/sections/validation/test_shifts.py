@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from tests.support.reading_back import Page
-from tests.support.runs import TESTS, found, one, people, run
+from tests.support.runs import TESTS, found, one, people, rows_of, run
 
 FORMULA = "y ~ x + channel + days + income"
 STABILITY = {"diagnostics": {"stability": True}}
@@ -99,7 +99,7 @@ def test_a_criterion_does_not_ask_whether_a_shift_is_chance():
 def test_a_random_holdout_has_its_share_of_the_gaps():
     frame = customers(3000, 1, gaps=0.4)
     report = run(frame, FORMULA, samples={"a": {"fraction": 0.3}, "b": {"fraction": 0.2}}, **STABILITY)
-    gaps = report.results["stability_bins"].where(variable="income", kind="missing")
+    gaps = rows_of(report, "stability_bins").where(variable="income", kind="missing")
     assert gaps.column("share") == pytest.approx([0.4, 0.4], abs=0.05)
     assert sum(gaps.column("rows")) + gaps[0]["records"] == frame.income.isna().sum()
 
@@ -120,8 +120,8 @@ def test_a_saved_baseline_keeps_its_bins_and_its_gaps(project):
     before, after = customers(1500, 1, gaps=0.3), customers(1000, 2, gaps=0.3, never=0.4)
     run(before, FORMULA).write("first", "json")
     saved = run(after, None, {"coefficients": "first/model.json"}, **STABILITY)
-    assert saved.results["stability"].column("psi") == pytest.approx(
-        compared(before, after).results["stability"].column("psi")
+    assert rows_of(saved, "stability").column("psi") == pytest.approx(
+        rows_of(compared(before, after), "stability").column("psi")
     )
 
 
@@ -130,7 +130,7 @@ def test_a_baseline_of_format_1_keeps_its_bins_and_says_what_it_did_not_count():
     frame = people().assign(age=lambda f: f.age.mask(f.fold == 1))
     report = run(frame, None, {"coefficients": str(path)}, **STABILITY)
     counts = json.loads(path.read_text())["baseline"]["distributions"]["age"]["counts"]
-    assert report.results["stability_bins"].where(variable="age").column("records") == [*counts[:-2], 0]
+    assert rows_of(report, "stability_bins").where(variable="age").column("records") == [*counts[:-2], 0]
     assert "counted only the rows that it could score" in Page.of(report)["stability"].lead
     assert report.files("json")["model.json"] == path.read_bytes()
 

@@ -13,7 +13,7 @@ from reportgen.models.predictor import Predictor
 from reportgen.models.profiles import recorded
 from reportgen.models.structure import is_basis
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows, from_columns
+from reportgen.results.untyped import OldRows, from_columns
 from reportgen.stats.weighted import quantiles
 
 
@@ -59,7 +59,7 @@ def _factor(text: str, suffix: str) -> str:
     return f"[{text} = {suffix}]" if suffix and not is_basis(text) else text + suffix
 
 
-def _sum_of_terms(view: View, rows: Rows) -> str:
+def _sum_of_terms(view: View, rows: OldRows) -> str:
     parts = []
     for row in rows.having("estimate"):
         if row["estimate"] != 0:
@@ -73,7 +73,7 @@ def _sum_of_terms(view: View, rows: Rows) -> str:
     return " ".join(parts).removeprefix("+\u00a0") or "0"
 
 
-def present(view: View, rows: Rows) -> Iterator[Block]:
+def present(view: View, rows: OldRows) -> Iterator[Block]:
     show, text = view.results.formats, _sum_of_terms(view, rows)
     functions = {function_of(variable) for row in rows for variable, _, _ in row["parts"]}
     yield Text(view.say("equation", model=view.primary, brackets="[" in text, functions=functions))

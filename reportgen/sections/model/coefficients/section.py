@@ -19,7 +19,8 @@ from reportgen.models.ratios import Ratios, ratio_name
 from reportgen.models.structure import Structure
 from reportgen.options import Options
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows, from_columns
+from reportgen.results.rules import Rule
+from reportgen.results.untyped import OldRow, OldRows, from_columns
 from reportgen.section import NotApplicableError, Section
 from reportgen.sections.model.coefficients import equation, whole_predictors
 from reportgen.stats.tails import Z95, two_sided
@@ -27,6 +28,8 @@ from reportgen.stats.weighted import correlation
 from reportgen.study.models import Model
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study
+
+SIGN_REVERSAL = Rule("sign_reversal", section="coefficients", status="note")
 
 _CHALLENGER_ROWS = 40
 _EQUATION_TERMS = 60
@@ -85,7 +88,7 @@ def _reversals(fitted: FittedRegression, results: Results) -> None:
             adjusted = fitted.fit.coefficients[j] / np.sqrt(fitted.covariance[j, j])
             alone = correlation(rows.x[j], rows.y, rows.weights) * np.sqrt(rows.total) if abs(adjusted) > Z95 else 0
             if alone * np.sign(adjusted) < -Z95:
-                results.flag("sign_reversal", model=PRIMARY, subject=term.name)
+                results.flag(SIGN_REVERSAL, model=PRIMARY, subject=term.name)
 
 
 def _main_rows(study: Study, model: Model, predictor: Predictor) -> tuple[Frame, np.ndarray, np.ndarray]:
@@ -131,16 +134,16 @@ def compute(study: Study, options: CoefficientOptions, results: Results) -> None
         _reversals(study.primary.fitted, results)
 
 
-def _is_stepped(row: Row) -> bool:
+def _is_stepped(row: OldRow) -> bool:
     return not is_absent(row["ratio"]) and row["per"] != 1
 
 
-def _label(view: View, row: Row) -> str:
+def _label(view: View, row: OldRow) -> str:
     name = view.coefficient(row)
     return f"{name} (ratio per {view.per(row)})" if _is_stepped(row) else name
 
 
-def _table(view: View, rows: Rows, caption: str, *, bulk: bool = False) -> Block:
+def _table(view: View, rows: OldRows, caption: str, *, bulk: bool = False) -> Block:
     ratio = whole_predictors.ratio_of(view, rows[0]["model"])
     bare = [row for row in rows.having("estimate") if row["parts"] and is_absent(row["per"])]
     return table(
@@ -168,7 +171,7 @@ def present(view: View) -> Iterator[Block]:
         yield from equation.present(view, rows)
     room, omitted = _CHALLENGER_ROWS, False
     for name in view["coefficients"].distinct("model")[1:]:
-        own = Rows(row for row in view.own("coefficients", name) if row["estimate"] != 0)
+        own = OldRows(row for row in view.own("coefficients", name) if row["estimate"] != 0)
         if 0 < len(own) <= room and len(view["models"]) <= DISTINCT_COLOURS:
             room -= len(own)
             caption = f"Non-zero coefficients of the challenger ‘{name}’, on the {own[0]['link']} scale."
@@ -179,4 +182,12 @@ def present(view: View) -> Iterator[Block]:
         yield Text("The coefficients of every challenger are in results.json.", "pointer")
 
 
-SECTION = Section("coefficients", "Coefficients", "Model", present, compute, CoefficientOptions, always_computed=True)
+SECTION = Section(
+    name="coefficients",
+    part="Model",
+    present=present,
+    compute=compute,
+    options=CoefficientOptions,
+    rules=[SIGN_REVERSAL],
+    always_computed=True,
+)

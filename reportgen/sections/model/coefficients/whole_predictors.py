@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.document import plots
+from reportgen.document import untyped_plots as plots
 from reportgen.document.blocks import Block, Figure, TableColumn, Text, table
 from reportgen.document.charts import Axis, Guide
 from reportgen.document.view import View
 from reportgen.formula.design import INTERCEPT
 from reportgen.models.ratios import Comparison, Ratios, ratio_name
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.study.models import Model
 from reportgen.study.options import PRIMARY
 
 _FOREST_ROWS = 24
 
 
-def exponentials(estimate: Any, low: Any, high: Any, scale: Any) -> Row:
+def exponentials(estimate: Any, low: Any, high: Any, scale: Any) -> OldRow:
     with np.errstate(over="ignore"):
         return {"ratio": np.exp(estimate * scale), "ratio_low": np.exp(low * scale), "ratio_high": np.exp(high * scale)}
 
@@ -66,11 +66,11 @@ def ratio_of(view: View, model: str = PRIMARY) -> str | None:
     return ratio_name(about["link"], about["odds_factor"])
 
 
-def with_interval(header: str, rows: Rows) -> str:
+def with_interval(header: str, rows: OldRows) -> str:
     return f"{header} (95% CI)" if rows.having("low") else header
 
 
-def _pair(view: View, row: Row) -> str:
+def _pair(view: View, row: OldRow) -> str:
     return " vs ".join(view.level(row["variable"], row[key]) for key in ("level", "against"))
 
 
@@ -78,7 +78,7 @@ def _conditions(view: View, pairs: list[list[str]]) -> str:
     return ", ".join(f"{view.variable(text)} = {view.level(text, level)}" for text, level in pairs)
 
 
-def _comparison(view: View, row: Row) -> str:
+def _comparison(view: View, row: OldRow) -> str:
     name = f"{view.variable(row['variable'])}: {_pair(view, row)}"
     return f"{name}, at {_conditions(view, row['at'])}" if row["at"] else name
 
@@ -90,9 +90,9 @@ def _measure(view: View) -> tuple[str, tuple[str, str, str]]:
     return view.say("difference"), ("estimate", "low", "high")
 
 
-def _ratios_table(view: View, rows: Rows) -> Block:
+def _ratios_table(view: View, rows: OldRows) -> Block:
     """A plain category's ratios are already among the coefficients."""
-    rows = Rows(row for row in rows if not (row["plain"] and row["kind"] == "level"))
+    rows = OldRows(row for row in rows if not (row["plain"] and row["kind"] == "level"))
     measure, keys = _measure(view)
     partners = {text for row in rows.where(others_typical=True) for text, _ in row["at"]}
     typical = [[row["variable"], row["typical"]] for row in view.own("predictors") if row["variable"] in partners]
@@ -108,20 +108,20 @@ def _ratios_table(view: View, rows: Rows) -> Block:
     )
 
 
-def _strength(row: Row) -> float:
+def _strength(row: OldRow) -> float:
     width = row["high"] - row["low"]
     return float(abs(row["estimate"]) / (width if width > 0 else 1))
 
 
-def _forests(view: View, rows: Rows) -> Iterator[Figure]:
+def _forests(view: View, rows: OldRows) -> Iterator[Figure]:
     """One for each kind of comparison, so that an axis holds one kind of unit."""
     measure, keys = _measure(view)
     is_ratio = bool(ratio_of(view))
-    for kind, candidates in Rows(row for row in rows.having(keys[0]) if row["estimate"] != 0).by("kind").items():
+    for kind, candidates in OldRows(row for row in rows.having(keys[0]) if row["estimate"] != 0).by("kind").items():
         if len(candidates) < 2:
             continue
         strongest = sorted(candidates, key=_strength, reverse=True)[:_FOREST_ROWS]
-        shown = Rows(row for row in candidates if row in strongest)
+        shown = OldRows(row for row in candidates if row in strongest)
         labels = [_comparison(view, row) for row in shown]
         axis = Axis(view.say("forest_axis", measure=measure, kind=kind), log=is_ratio)
         panel = plots.dots(shown, keys, labels, axis, Guide(1 if is_ratio else 0))
@@ -129,24 +129,24 @@ def _forests(view: View, rows: Rows) -> Iterator[Figure]:
         yield Figure(caption, [panel], 1, plots.dots_height(len(shown)))
 
 
-def _evidence(test: Row) -> float:
+def _evidence(test: OldRow) -> float:
     """Wilson and Hilferty's normal deviate, which tells apart p-values that are too small to hold."""
     spread = 2 / (9 * test["df"])
     return float(((test["statistic"] / test["df"]) ** (1 / 3) - 1 + spread) / np.sqrt(spread))
 
 
-def _clearest(tests: Rows) -> Rows:
+def _clearest(tests: OldRows) -> OldRows:
     """Several where they are tied."""
     best = min(tests, key=lambda test: (test["p_value"], -_evidence(test)), default=None)
-    return Rows(test for test in tests if best and np.isclose(_evidence(test), _evidence(best), rtol=1e-7))
+    return OldRows(test for test in tests if best and np.isclose(_evidence(test), _evidence(best), rtol=1e-7))
 
 
 def lead(view: View, *, usable: bool) -> Text:
     tests = view.own("predictors").having("p_value")
-    clear = Rows(test for test in tests if test["p_value"] < 0.05)
+    clear = OldRows(test for test in tests if test["p_value"] < 0.05)
     clearest = _clearest(clear)
     # One ratio can speak for a predictor only where it has one coefficient.
-    single = Rows()
+    single = OldRows()
     if len(clearest) == 1 and clearest[0]["df"] == 1:
         single = view.own("ratios").where(variable=clearest[0]["variable"], plain=True).having("ratio")
     return view.lead(

@@ -8,7 +8,7 @@ from reportgen.document.view import View
 from reportgen.frame import Column
 from reportgen.results.privacy.hiding import hide
 from reportgen.results.results import Results
-from reportgen.results.rows import Row
+from reportgen.results.untyped import OldRow
 from reportgen.stats.small_cells import is_small
 from reportgen.study.study import Evaluation
 
@@ -33,7 +33,7 @@ def _any_small(counts: Array, results: Results) -> bool:
     return any(is_small(count, results.formats.min_cell) for count in counts.flat)
 
 
-def _add_basis(evaluation: Evaluation, events: Array, others: Array, results: Results) -> Row:
+def _add_basis(evaluation: Evaluation, events: Array, others: Array, results: Results) -> OldRow:
     """Who is left out, and what the shares are shares of.
 
     Beside its rows, a weighted share tells a cell's events. The number left out tells the sum of the hidden cells.
@@ -73,7 +73,7 @@ def record(evaluation: Evaluation, grades: Column, previous: Column, ranked: int
         )
 
 
-def moves(view: View, basis: Row) -> Block:
+def moves(view: View, basis: OldRow) -> Block:
     rows = view["migration"].where(sample=basis["sample"])
     if not rows:
         return Text(view.say("no_migration", basis=basis))

@@ -19,13 +19,21 @@ from reportgen.formula.syntax import quote
 from reportgen.frame import Column
 from reportgen.options import Options, Scalar, Share
 from reportgen.results.results import Results
-from reportgen.results.rows import Row, Rows
+from reportgen.results.rules import Rule
+from reportgen.results.shared_rules import GRADE_UNDERESTIMATED
+from reportgen.results.untyped import OldRow, OldRows
 from reportgen.section import NotApplicableError, Section, scored
 from reportgen.sections.performance.grades import migration
 from reportgen.stats.tails import holm, wilson
 from reportgen.stats.weighted import group_starts
 from reportgen.study import rating_scale
 from reportgen.study.study import RISK, Evaluation, Study
+
+SCALE_ORDER = Rule("scale_order", section="grades")
+GRADE_ORDER = Rule("grade_order", section="grades", breach="below", threshold=0.05, value_style="p")
+AUC_DECLINE = Rule(
+    "auc_decline", section="grades", breach="below", threshold=0.05, value_style="p", criteria=("p_auc_decline",)
+)
 
 ALL, UNGRADED = "(all)", "(no grade)"
 _ROW_NAMES = {ALL: "All", UNGRADED: "No grade"}
@@ -93,7 +101,7 @@ def _declared(study: Study, options: GradeOptions) -> list[Scalar] | None:
     return category.levels if category else None
 
 
-def _grade(evaluation: Evaluation, inside: np.ndarray, correlation: float) -> Row:
+def _grade(evaluation: Evaluation, inside: np.ndarray, correlation: float) -> OldRow:
     own = Scored.of(
         evaluation.y[inside], evaluation.risks[inside], evaluation.sample.weights[inside], evaluation.sample.inflation
     )
@@ -113,9 +121,9 @@ def _grade(evaluation: Evaluation, inside: np.ndarray, correlation: float) -> Ro
     return row
 
 
-def _back_test(evaluation: Evaluation, grades: Column, ranked: int, options: GradeOptions, results: Results) -> Rows:
+def _back_test(evaluation: Evaluation, grades: Column, ranked: int, options: GradeOptions, results: Results) -> OldRows:
     """Each row says what is concluded of it, because its numbers may be withheld later."""
-    rows, safer = Rows(), None
+    rows, safer = OldRows(), None
     masks = ((name, grades.values == place) for place, name in enumerate(grades.levels))
     everyone = np.ones(len(grades.values), dtype=bool)
     for place, (name, inside) in enumerate(itertools.chain(masks, [(UNGRADED, grades.missing), (ALL, everyone)])):
@@ -124,7 +132,7 @@ def _back_test(evaluation: Evaluation, grades: Column, ranked: int, options: Gra
         row = results.add("grades", **evaluation.key, grade=name, **_grade(evaluation, inside, options.correlation))
         row["ranked"] = place < ranked
         row["tested"] = not is_absent(row.get("p_jeffreys"))
-        row["too_low"] = results.breaches("grade_underestimated", row.get("p_jeffreys", 1))
+        row["too_low"] = results.breaches(GRADE_UNDERESTIMATED, row.get("p_jeffreys", 1))
         row["falls"] = row["ranked"] and safer is not None and row["observed"] < safer["observed"]
         rows.append(safer := row)
     return rows
@@ -138,15 +146,15 @@ def _named(grades: Sequence[str], noun: str) -> str:
     return f"{noun}s {join(grades)}" if grades[1:] else f"{noun} {grades[0]}"
 
 
-def _judge(rows: Rows, about: dict[str, str], noun: str, results: Results) -> None:
-    graded = Rows(row for row in rows if row["grade"] not in (ALL, UNGRADED))
+def _judge(rows: OldRows, about: dict[str, str], noun: str, results: Results) -> None:
+    graded = OldRows(row for row in rows if row["grade"] not in (ALL, UNGRADED))
     adjusted = dict(zip(graded.column("grade"), holm(np.array(graded.column("p_jeffreys"), dtype=float)), strict=True))
     for row in rows.having("p_jeffreys"):
         if row["grade"] == ALL or row["too_low"]:
-            alone = row["grade"] in adjusted and not results.breaches("grade_underestimated", adjusted[row["grade"]])
+            alone = row["grade"] in adjusted and not results.breaches(GRADE_UNDERESTIMATED, adjusted[row["grade"]])
             softer = {"status": "note", "advice": f"Among this many {noun}s, that can be chance."} if alone else {}
             results.check(
-                "grade_underestimated",
+                GRADE_UNDERESTIMATED,
                 row["p_jeffreys"],
                 **about,
                 subject=row["grade"],
@@ -159,7 +167,7 @@ def _judge(rows: Rows, about: dict[str, str], noun: str, results: Results) -> No
     ranked = rows.where(ranked=True)
     if falls := ranked.where(falls=True).column("grade"):
         p_values = tests.reversal_p(*(np.array(ranked.column(key), dtype=np.int64) for key in ("rows", "events")))
-        results.check("grade_order", holm(p_values).min(), **about, grades=_named(falls, noun), rests_on=ranked)
+        results.check(GRADE_ORDER, holm(p_values).min(), **about, grades=_named(falls, noun), rests_on=ranked)
 
 
 def _judge_declared_order(evaluation: Evaluation, grades: Column, ranked: int, results: Results) -> None:
@@ -167,7 +175,7 @@ def _judge_declared_order(evaluation: Evaluation, grades: Column, ranked: int, r
     pairs = itertools.pairwise(np.flatnonzero(rows))
     if misplaced := [grades.levels[riskier] for safer, riskier in pairs if risk[riskier] < risk[safer]]:
         measure = "PD" if evaluation.has_risks else "score"
-        results.flag("scale_order", **evaluation.key, measure=measure, grades=_named(misplaced, "grade"))
+        results.flag(SCALE_ORDER, **evaluation.key, measure=measure, grades=_named(misplaced, "grade"))
 
 
 def _initial_auc(study: Study, options: GradeOptions) -> tuple[float, str | None]:
@@ -177,7 +185,7 @@ def _initial_auc(study: Study, options: GradeOptions) -> tuple[float, str | None
     return study.baseline.fairest_auc if study.baseline else (np.nan, None)
 
 
-def _scale_row(study: Study, evaluation: Evaluation, grades: Column, ranked: int, options: GradeOptions) -> Row:
+def _scale_row(study: Study, evaluation: Evaluation, grades: Column, ranked: int, options: GradeOptions) -> OldRow:
     weights, placed = evaluation.sample.weights, (grades.values >= 0) & (grades.values < ranked)
     # Deciles are no rating scale, so without one the AUC is that of the risks.
     scale = bool((options.column or options.edges) and placed.any())
@@ -208,7 +216,7 @@ def _scale_row(study: Study, evaluation: Evaluation, grades: Column, ranked: int
     }
 
 
-def _judge_decline(row: Row, results: Results) -> None:
+def _judge_decline(row: OldRow, results: Results) -> None:
     softer = {}
     if row["initial_origin"] == "apparent":
         softer = {
@@ -216,7 +224,7 @@ def _judge_decline(row: Row, results: Results) -> None:
             "advice": "The initial AUC is from the fitted rows, so some fall is to be expected.",
         }
     results.check(
-        "auc_decline",
+        AUC_DECLINE,
         row["p_auc_decline"],
         model=row["model"],
         sample=row["sample"],
@@ -252,7 +260,7 @@ def compute(study: Study, options: GradeOptions, results: Results) -> None:
     results.extend("scale", ({"grade": name, "held": name in held} for name in columns[0].levels))
 
 
-def _panel(view: View, rows: Rows, noun: str) -> Panel:
+def _panel(view: View, rows: OldRows, noun: str) -> Panel:
     x = range(len(rows))
     marks = [Points(x, rows.column("predicted"), label="PD", hollow=True)] if rows.having("predicted") else []
     marks.append(Points(x, rows.column("observed"), rows.column("low"), rows.column("high"), "Default rate", "ink"))
@@ -270,7 +278,7 @@ def present(view: View) -> Iterator[Block]:
     scale = view["rating_scale"].where(sample=first)[0]
     noun = "grade" if scale["scale"] else "group"
     drawn = [name for name in samples if name == first or view.own("evaluations").where(sample=name, role="new")]
-    graded = {name: Rows(row for row in samples[name] if row["grade"] not in (ALL, UNGRADED)) for name in drawn}
+    graded = {name: OldRows(row for row in samples[name] if row["grade"] not in (ALL, UNGRADED)) for name in drawn}
     own = graded[first]
     yield view.lead(
         overall=samples[first].first(grade=ALL),
@@ -314,11 +322,11 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    "grades",
-    "Rating grades",
-    "Performance",
-    present,
-    compute,
-    GradeOptions,
+    name="grades",
+    part="Performance",
+    present=present,
+    compute=compute,
+    options=GradeOptions,
+    rules=[GRADE_UNDERESTIMATED, SCALE_ORDER, GRADE_ORDER, AUC_DECLINE],
     expressions=lambda options: [quote(name) for name in (options.column, options.previous) if name],
 )

@@ -1,0 +1,3 @@
+"""The tables that a history adds."""
+
+NOT_REASSESSED = "not_reassessed"
