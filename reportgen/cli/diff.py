@@ -8,6 +8,7 @@ from reportgen.errors import RefusedError
 from reportgen.formats import Formats
 from reportgen.pipeline.history.follow_up import finding_changes
 from reportgen.pipeline.history.history import changed_inputs
+from reportgen.results import results_json
 from reportgen.results.differences import differences
 from reportgen.results.results import Results
 
@@ -25,7 +26,7 @@ _MAIN = {
 def _read(path: Path) -> Results:
     path = path / "results.json" if path.is_dir() else path
     try:
-        return Results.from_json(path.read_bytes(), str(path))
+        return results_json.from_json(path.read_bytes(), str(path))
     except OSError as error:
         raise RefusedError(f"Cannot read {path}: {error.strerror}.") from None
 

@@ -20,6 +20,7 @@ from reportgen.pipeline.output_formats import DEFAULT_FORMATS, parse_formats
 from reportgen.progress import log, timed
 from reportgen.render import brand
 from reportgen.render.pdf_process import PdfProcess
+from reportgen.results import results_json
 from reportgen.results.privacy import eligible, measures
 from reportgen.results.results import Results
 from reportgen.results.untyped import OldRow
@@ -152,7 +153,7 @@ class Report:
         with self._loaded.explaining():
             document = self._document if set(formats) != {"json"} else None
             with timed("json"):
-                stored = {"results.json": utf8(self.results.to_json()), "model.json": self._model_json}
+                stored = {"results.json": utf8(results_json.to_json(self.results)), "model.json": self._model_json}
             if document is None:
                 return stored
             brief = assemble_brief(self.results, options) if "brief" in formats else None

@@ -1,11 +1,9 @@
-"""Tables and findings, and their form in results.json."""
+"""The tables and findings of a run."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, overload
 
-from reportgen.errors import RefusedError
 from reportgen.formats import Formats, is_absent
 from reportgen.results.findings import Finding
 from reportgen.results.rows import Rows
@@ -13,10 +11,9 @@ from reportgen.results.rules import SEVERITY, Rule, Status
 from reportgen.results.table import TABLES, Row, plain
 from reportgen.results.tables import data, diagnostics, models, performance, validation  # noqa: F401
 from reportgen.results.tables.conclusions import Review
-from reportgen.results.untyped import OldRow, OldRows
+from reportgen.results.untyped import OldRow
 
 UNTYPED = True
-FORMAT = 2
 COUNTS = frozenset({"rows", "events", "records", "missing", "with_outcome", "unseen", "on_limit", "missed", "distinct"})
 _ON_PERFORMANCE = ("left_out", "discrimination", "calibration", "hosmer_lemeshow", "grades", "stability")
 
@@ -214,39 +211,3 @@ class Results:
             return SEVERITY.index(finding["status"]), built_in, challenger, elsewhere, *topic
 
         self.findings.sort(key=rank)
-
-    def to_json(self) -> str:
-        """One row a line, so that two runs can be compared with diff."""
-
-        dump = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-
-        def lines(rows: OldRows) -> str:
-            return "[\n" + ",\n".join(dump(row.stored()) for row in rows) + "\n]"
-
-        tables = ",\n".join(f"{dump(name)}: {lines(rows)}" for name, rows in self.tables.items())
-        about = {"format": FORMAT, "verdict": self.verdict, "headline": self.headline, "provenance": self.provenance}
-        head = ",\n".join(f"{dump(key)}: {dump(value)}" for key, value in about.items())
-        return f'{{\n{head},\n"findings": {lines(self.findings)},\n"tables": {{\n{tables}\n}}\n}}\n'
-
-    @classmethod
-    def from_json(cls, content: bytes | str, name: str) -> "Results":
-        try:
-            stored = json.loads(content)
-            if stored["format"] > FORMAT:
-                raise RefusedError(
-                    f"{name} has format {stored['format']}, from a later reportgen. Upgrade reportgen to read it."
-                )
-            tables = {
-                table: Rows(map(TABLES.get(table, Row).from_stored, rows)) for table, rows in stored["tables"].items()
-            }
-            findings = Rows(map(Finding.from_stored, stored["findings"]))
-            return cls(
-                verdict=stored["verdict"],
-                provenance=dict(stored["provenance"]),
-                findings=findings,
-                tables=tables,
-            )
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise RefusedError(
-                f"{name} is not a results file of reportgen ({type(error).__name__}: {error})."
-            ) from None

@@ -16,7 +16,7 @@ from reportgen.pipeline import analysis, batch, computing, output
 from reportgen.pipeline.job import run_spec
 from reportgen.pipeline.verify import numbers
 from reportgen.render import pdf
-from reportgen.results.results import Results
+from reportgen.results import results_json
 from reportgen.spec import tree
 from reportgen.study.parallel import Workers
 from tests.support.runs import FORMULA, ROOT, metric, people, run
@@ -401,7 +401,7 @@ def test_verify_compares_to_seven_digits(same_version, error, differences):
     results["tables"]["fit"][0]["aic"] *= 1 + error
     model["coefficients"]["smoker"] *= 1 + error
     edited, fresh = (
-        Results.from_json(each, "results") for each in (json.dumps(results).encode(), files["results.json"])
+        results_json.from_json(each, "results") for each in (json.dumps(results).encode(), files["results.json"])
     )
     in_results = numbers.changes(edited, fresh, same_version=same_version)
     in_model = numbers.model_changes(json.dumps(model).encode(), files["model.json"], same_version=same_version)

@@ -12,8 +12,8 @@ from reportgen.pipeline.history import history
 from reportgen.pipeline.history.follow_up import finding_changes
 from reportgen.pipeline.verify import conventions
 from reportgen.pipeline.verify.numbers import ABSENT, Change
+from reportgen.results import results_json
 from reportgen.results.differences import Difference
-from reportgen.results.results import Results
 from reportgen.results.untyped import OldRows
 from reportgen.spec import tree
 from tests.support.reading_back import Page
@@ -252,7 +252,7 @@ def test_the_recorded_spec_folds_no_line():
 def test_a_spec_that_was_stored_folded_is_no_change(stored, changed):
     """The fold after a line break is that of ruamel.yaml 0.18.10, and reads back with a space."""
     now = run(title="Line\none").results
-    before = Results.from_json(now.to_json(), "before")
+    before = results_json.from_json(results_json.to_json(now), "before")
     assert '"Line\\none"' in now.provenance["spec"]
     before.provenance["spec"] = now.provenance["spec"].replace("Line\\none", f"Line\\n\n  {stored}")
     assert bool(history.changed_inputs(before, now)) == changed
@@ -282,6 +282,6 @@ def test_the_released_name_for_rows_without_a_grade_is_recognised():
     about = {"rule": "acceptance", "subject": "p_jeffreys grade (no grade)"}
     assert "without a grade" in explained(report, "findings", about, [finding])
     assert explained(report, "findings", about, [finding | {"value": 0.5}]) is None
-    before = Results.from_json(report.results.to_json(), "before")
+    before = results_json.from_json(results_json.to_json(report.results), "before")
     before.findings.where(subject=finding["subject"])[0].update(about)
     assert finding_changes([before, report.results]) == []

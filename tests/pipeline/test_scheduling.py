@@ -10,6 +10,7 @@ import pypdf
 import pytest
 
 import reportgen
+from reportgen.results import results_json
 from reportgen.study import parallel
 from tests.support.pdf_edits import replace_in_attachment
 from tests.support.runs import cli, people, run
@@ -158,7 +159,7 @@ def test_history_tracks_changes_and_a_period_can_be_run_again(invoke):
     assert [(row["change"], row["rule"]) for row in second["history_findings"]] == [("opened", "discrimination")]
     assert second["history_inputs"].first(subject="Spec: model.formula")["after"] == "y ~ noise"
     assert month("2026-11", "y ~ age + dose + smoker")["history_findings"].column("change") == ["closed"]
-    assert month("2026-10", "y ~ noise").to_json() == second.to_json()
+    assert results_json.to_json(month("2026-10", "y ~ noise")) == results_json.to_json(second)
     assert len(list(Path("past").glob("*.json"))) == 3
     done = invoke("diff", "past/2026-9.json", "out/2026-10")
     assert (done.exit_code, "metric=auc" in done.output, "Finding opened" in done.output) == (1, True, True)

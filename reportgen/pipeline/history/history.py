@@ -11,6 +11,7 @@ from reportgen.formats import utf8
 from reportgen.pipeline import output
 from reportgen.pipeline.history import trends
 from reportgen.pipeline.history.follow_up import finding_changes
+from reportgen.results import results_json
 from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
 from reportgen.results.tables.history import NOT_REASSESSED
@@ -38,7 +39,7 @@ def _before(period: str, folder: Path) -> list[Path]:
 
 
 def _read(path: Path, current: Results) -> Results:
-    stored, name = Results.from_json(path.read_bytes(), str(path)), current.provenance["name"]
+    stored, name = results_json.from_json(path.read_bytes(), str(path)), current.provenance["name"]
     if (other := stored.provenance.get("name")) != name:
         raise RefusedError(
             f"{path.parent} holds the history of '{other}', not of '{name}'. Give each model a folder of its own, as "
@@ -145,7 +146,7 @@ def adding(folder: Path | None, results: Results) -> Iterator[None]:
         for path in {*_stored(folder)[-1:], *[target] * target.exists()}:
             _read(path, results)
         try:
-            output.write_durably(staged, utf8(results.to_json()))
+            output.write_durably(staged, utf8(results_json.to_json(results)))
             yield
             staged.replace(target)
         finally:

@@ -14,6 +14,7 @@ from reportgen.pipeline.verify.pdf_file import PdfFile, readable
 from reportgen.pipeline.verify.released import account_for, check_event
 from reportgen.pipeline.verify.released_spec import VERSION, ReleasedSpec
 from reportgen.pipeline.verify.subject import Subject, Verification, other_verdict
+from reportgen.results import results_json
 from reportgen.results.results import Results
 from reportgen.spec import tree
 from reportgen.spec.load import load
@@ -116,7 +117,7 @@ def _check_pages(subject: Subject, path: Path, found: Verification) -> None:
 
 def verify(path: Path, settings: Sequence[str] = ()) -> Verification:
     pdf, attached = _open(path)
-    stored = Results.from_json(attached["results.json"], "The attached results.json")
+    stored = results_json.from_json(attached["results.json"], "The attached results.json")
     values = tree.parse(attached["spec.yaml"], "The attached spec").values
     spec = AttachedSpec(values, stored, path, given={setting.partition("=")[0].strip() for setting in settings})
     with tempfile.TemporaryDirectory() as scratch:
