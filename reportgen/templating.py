@@ -16,8 +16,10 @@ class _Bytecode(jinja2.FileSystemBytecodeCache):
             super().dump_bytecode(bucket)
 
 
-def built_in(folder: str, **options: Any) -> jinja2.Environment:
-    loader = jinja2.FileSystemLoader(shipped("templates") / folder)
+def built_in(
+    folder: str, *, loading: type[jinja2.FileSystemLoader] = jinja2.FileSystemLoader, **options: Any
+) -> jinja2.Environment:
+    loader = loading(shipped("templates") / folder)
     environment = jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, **options)
     with contextlib.suppress(OSError, RuntimeError):
         environment.bytecode_cache = _Bytecode(pattern="reportgen-%s.cache")

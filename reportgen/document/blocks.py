@@ -4,23 +4,22 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
+from reportgen.document import words
 from reportgen.document.charts import Flow, Panel
 from reportgen.document.options import DocumentOptions
 from reportgen.formats import Formats, is_absent
 from reportgen.results.untyped import OldRow
 
-STATUS_WORDS = {
-    "pass": "Pass",
-    "note": "Note",
-    "warn": "Warning",
-    "fail": "Fail",
-    "not_assessed": "Not assessed",
-    "no_criteria": "No criteria set",
-}
 TEXT_WIDTH = 170  # millimetres, on either paper
 WORD_STYLES = ("text", "status", "section")
+_LONE_PANEL_WIDTH = 150  # millimetres
+_SHORT_TABLE = 11  # lines
+_CHARACTERS_IN_A_TABLE_LINE = 50
+_LONGEST_RUNNING_TITLE = 70  # characters
+
+B = TypeVar("B")
 
 
 @dataclass(frozen=True)
@@ -101,10 +100,12 @@ class Table:
     @property
     def short(self) -> bool:
         """Small enough to keep on one page without leaving much of the page before it empty."""
-        words = (
-            sum(len(str(c.value)) for c in row if c.style == "text") for row in self.rows if not isinstance(row, str)
-        )
-        return len(self.rows) + sum(length // 50 for length in words) <= 11
+        lines = len(self.rows)
+        for row in self.rows:
+            if not isinstance(row, str):
+                characters = sum(len(str(cell.value)) for cell in row if cell.style == "text")
+                lines += characters // _CHARACTERS_IN_A_TABLE_LINE
+        return lines <= _SHORT_TABLE
 
     @cached_property
     def numeric(self) -> list[bool]:
@@ -126,7 +127,9 @@ class Figure:
     @property
     def width(self) -> float:
         """Of one panel."""
-        return 150 if self.columns == 1 or isinstance(self.panels, Flow) else TEXT_WIDTH / self.columns
+        if self.columns == 1 or isinstance(self.panels, Flow):
+            return _LONE_PANEL_WIDTH
+        return TEXT_WIDTH / self.columns
 
     @property
     def across(self) -> int:
@@ -136,18 +139,12 @@ class Figure:
     def descriptions(self) -> list[str]:
         """Each panel's alternative text."""
         if isinstance(self.panels, Flow):
-            return [
-                " ".join(
-                    f"{stage}." + f" Then left out: {'; '.join(gone)}." * bool(gone)
-                    for stage, gone in self.panels.stages
-                )
-            ]
-        return [
-            f"{panel.title or 'Chart'}: {panel.y.label or 'each row'} against {panel.x.label}. {self.caption}"
-            if panel
-            else ""
-            for panel in self.panels
-        ]
+            return [words.render(words.COMMON, "flow_described", stages=self.panels.stages)]
+        return [self._description(panel) if panel else "" for panel in self.panels]
+
+    def _description(self, panel: Panel) -> str:
+        chart = words.common("panel_described", title=panel.title, x=panel.x.label, y=panel.y.label)
+        return f"{chart} {self.caption}"
 
 
 Block = Text | Prose | Verdict | Cards | Findings | Table | Figure
@@ -253,27 +250,38 @@ class Document:
 
     @cached_property
     def chapters(self) -> dict[str, Chapter]:
-        return {chapter.name: chapter for chapter in [self.summary, *(c for part in self.parts for c in part.chapters)]}
+        in_parts = [chapter for part in self.parts for chapter in part.chapters]
+        return {chapter.name: chapter for chapter in [self.summary, *in_parts]}
 
     @property
     def cover(self) -> list[tuple[str, str]]:
-        own = self.options
-        pairs = [("Document", own.id), ("Version", own.version), ("Author", own.author), ("Date", self.date)]
-        return [(name, value) for name, value in [*pairs, ("Classification", own.classification)] if value]
+        details = [
+            (words.common("cover_id"), self.options.id),
+            (words.common("cover_version"), self.options.version),
+            (words.common("cover_author"), self.options.author),
+            (words.common("cover_date"), self.date),
+            (words.common("cover_classification"), self.options.classification),
+        ]
+        return [(label, value) for label, value in details if value]
 
     @property
     def running_title(self) -> str:
         title = " ".join(self.title.split())
-        return " · ".join(filter(None, [self.options.id, title[:69] + "…" if len(title) > 70 else title]))
+        if len(title) > _LONGEST_RUNNING_TITLE:
+            title = title[: _LONGEST_RUNNING_TITLE - 1] + "…"
+        return " · ".join(filter(None, [self.options.id, title]))
 
     @property
     def footer(self) -> str:
         return " · ".join(filter(None, [self.options.footer or self.options.organisation, self.date]))
 
-    def blocks(self, kind: type[Any]) -> list[Any]:
+    def blocks(self, kind: type[B]) -> list[B]:
         return [block for chapter in self.chapters.values() for block in chapter.blocks if isinstance(block, kind)]
 
     def text(self, cell: Cell) -> str:
         if cell.style == "section" and cell.value in self.chapters:
-            return f"{self.chapters[cell.value].number} {self.chapters[cell.value].title}".strip()
-        return STATUS_WORDS[cell.value] if cell.style == "status" else self.formats(cell.value, cell.style)
+            chapter = self.chapters[cell.value]
+            return f"{chapter.number} {chapter.title}".strip()
+        if cell.style == "status":
+            return words.status_words()[cell.value]
+        return self.formats(cell.value, cell.style)

@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from reportgen.document.blocks import STATUS_WORDS
+from reportgen.document.words import status_words
 from reportgen.errors import FaultError, missing_extra
 from reportgen.formats import Formats, printable
 from reportgen.pipeline import output, stopping
@@ -141,7 +141,7 @@ def write_index(folder: Path, endings: Sequence[Ending]) -> Path:
         "family": FAMILY,
         "colour": Brand.colour,
         "fonts": Markup(font_css(bundled_faces("woff2"))),
-        "words": STATUS_WORDS,
+        "words": status_words(),
     }
     page = html.built_in().get_template("index.html.j2").render(rows=rows, show=Formats(), **context)
     return output.replace_set(folder, {"index.html": printable(page).encode()}).paths[0]

@@ -12,7 +12,8 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
 
 from reportgen import templating
-from reportgen.document.blocks import STATUS_WORDS, Document, Figure, Table
+from reportgen.document.blocks import Document, Figure, Table
+from reportgen.document.words import status_words
 from reportgen.errors import RefusedError
 from reportgen.formats import printable
 from reportgen.paths import shipped
@@ -114,7 +115,7 @@ class Page:
             "logo": brand.logo and data_uri(brand.logo, "image/png"),
             "family": FAMILY,
             "fonts": Markup(font_css(brand.faces("woff2")) if screen else ""),
-            "words": STATUS_WORDS,
+            "words": status_words(),
             "panels": lambda figure: self._panels(figure, screen),
             "columns": lambda table: text_width.column_shares(table, document, brand.font("regular"), _TABLE_SIZE),
             "csv": lambda table: _csv(table, document),

@@ -11,7 +11,6 @@ from docx.enum.text import WD_ALIGN_PARAGRAPH, WD_TAB_ALIGNMENT
 from docx.shared import Mm, Pt, RGBColor
 
 from reportgen.document.blocks import (
-    STATUS_WORDS,
     TEXT_WIDTH,
     Block,
     Cards,
@@ -24,6 +23,7 @@ from reportgen.document.blocks import (
     Text,
     Verdict,
 )
+from reportgen.document.words import status_words
 from reportgen.render import prose, text_width, word_parts
 from reportgen.render.brand import Brand
 
@@ -225,7 +225,7 @@ class _Writer:
             self.caption("Figure", block)
         elif isinstance(block, Verdict):
             paragraph = self.paragraph(style="Lead")
-            _status(paragraph, block.status, f"{STATUS_WORDS[block.status]}. ")
+            _status(paragraph, block.status, f"{status_words()[block.status]}. ")
             paragraph.add_run(block.text)
         elif isinstance(block, Cards):
             values = [Cell("\n".join([self.document.text(card.value), *card.details])) for card in block.cards]
@@ -233,7 +233,7 @@ class _Writer:
         elif isinstance(block, Findings):
             for finding in block.findings:
                 paragraph = self.paragraph(style="List Bullet")
-                _status(paragraph, finding.status, f"{STATUS_WORDS[finding.status]}: {finding.title}. ")
+                _status(paragraph, finding.status, f"{status_words()[finding.status]}: {finding.title}. ")
                 paragraph.add_run(finding.message + f" ({finding.rule})" * bool(finding.rule))
 
 

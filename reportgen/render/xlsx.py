@@ -9,7 +9,8 @@ from typing import Any
 
 import xlsxwriter
 
-from reportgen.document.blocks import STATUS_WORDS, Document, Table
+from reportgen.document.blocks import Document, Table
+from reportgen.document.words import status_words
 from reportgen.formats import is_absent
 from reportgen.render import printable
 from reportgen.render.brand import Brand
@@ -29,7 +30,7 @@ def _sheets(document: Document, results: Results) -> Iterator[tuple[str, str, li
     keys = ["status", "rule", "model", "sample", "subject", "value", "threshold", "message"]
     yield (
         "Findings",
-        f"Findings. Verdict: {STATUS_WORDS[results.standing]}.",
+        f"Findings. Verdict: {status_words()[results.standing]}.",
         [key.title() for key in keys],
         printable.throughout([[shown_status(row), *(row[key] for key in keys[1:])] for row in results.findings]),
     )

@@ -6,14 +6,14 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from reportgen.document.blocks import STATUS_WORDS
 from reportgen.document.options import DocumentOptions
+from reportgen.document.words import status_words
 from reportgen.pipeline.verify.pdf_file import PdfFile, box_of, entry, squeezed
 from reportgen.pipeline.verify.released_spec import VERSION
 from reportgen.results.results import Results
 
 _PAPER = {"a4": (595.28, 841.89), "letter": (612, 792)}  # points
-_VERDICTS = [STATUS_WORDS[status] for status in ("pass", "warn", "fail", "not_assessed", "no_criteria")]
+_VERDICTS = [status_words()[status] for status in ("pass", "warn", "fail", "not_assessed", "no_criteria")]
 _VERDICT_LINE = re.compile(rf"({'|'.join(_VERDICTS)})\. ")
 _FOOTER = re.compile(r"Page (\d+) of (\d+)")
 
@@ -84,7 +84,7 @@ def _is_in_spec(address: str, spec: str) -> bool:
 def inconsistencies(pdf: PdfFile, stored: Results, options: DocumentOptions, *, own_templates: bool) -> Iterator[str]:
     about = stored.provenance
     released = about["versions"].get("reportgen") == VERSION  # it printed Fail for a criterion that was not assessed
-    verdict = STATUS_WORDS.get(stored.verdict if released else stored.standing)
+    verdict = status_words().get(stored.verdict if released else stored.standing)
     printed = printed_verdict(pdf)
     if printed != verdict and (printed or not own_templates):
         yield f"the printed verdict is '{printed or 'missing'}', and should be '{verdict}'"
