@@ -95,7 +95,7 @@ def reference() -> str:
         for s in SECTIONS
     ]
     measures = [
-        (f"`{name}`", m.title, f"`{m.table}.{m.column}`", f"`{m.picked_by}`" if m.picked_by else "")
+        (f"`{name}`", m.title, f"`{m.table.table}.{m.column.name}`", f"`{m.picked_by.name}`" if m.picked_by else "")
         for name, m in METRICS.items()
     ]
     rules = [

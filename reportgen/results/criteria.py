@@ -7,10 +7,14 @@ from pydantic import Field, field_validator, model_validator
 
 from reportgen.errors import suggest
 from reportgen.options import Options
-from reportgen.results.metrics import METRICS
+from reportgen.results.metrics import METRICS, Pick
 from reportgen.results.rules import Status
 
 BOUNDS = ("min", "max", "warn_min", "warn_max")
+
+
+def _is_within(value: float, low: float | None, high: float | None) -> bool:
+    return (-math.inf if low is None else low) <= value <= (math.inf if high is None else high)
 
 
 class Criterion(Options):
@@ -51,13 +55,26 @@ class Criterion(Options):
             raise ValueError("Give min or max.")
         if bounds != sorted(bounds):
             raise ValueError("The bounds must rise in the order min, warn_min, warn_max, max.")
-        for key in ("g", "variable", "grade"):
-            if getattr(self, key) is not None and METRICS[self.metric].picked_by != key:
+        picked_by = METRICS[self.metric].picked_by
+        for key in self._picks():
+            if picked_by is None or picked_by.name != key:
                 raise ValueError(f"'{key}' does not apply to {self.metric}.")
         return self
 
-    def status(self, value: float) -> Status:
-        def within(low: float | None, high: float | None) -> bool:
-            return (-math.inf if low is None else low) <= value <= (math.inf if high is None else high)
+    def _picks(self) -> dict[str, Pick]:
+        picks = {"g": self.g, "variable": self.variable, "grade": self.grade}
+        return {key: pick for key, pick in picks.items() if pick is not None}
 
-        return "fail" if not within(self.min, self.max) else "pass" if within(self.warn_min, self.warn_max) else "warn"
+    @property
+    def pick(self) -> Pick:
+        """The one variable, grade or G that it names."""
+        return next(iter(self._picks().values()), None)
+
+    @property
+    def bounds(self) -> list[float]:
+        return [bound for bound in (self.min, self.max, self.warn_min, self.warn_max) if bound is not None]
+
+    def status(self, value: float) -> Status:
+        if not _is_within(value, self.min, self.max):
+            return "fail"
+        return "pass" if _is_within(value, self.warn_min, self.warn_max) else "warn"

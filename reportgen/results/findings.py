@@ -23,6 +23,9 @@ class Finding(Row, table="findings"):
     threshold: Public[float | None]
     section: Value[str]
     message: Value[str] = optional("")
+    # Of a criterion: its measure, and the variable, grade or G.
+    metric: Value[str | None] = optional(None)
+    about: Public[str | int | None] = optional(None)
 
     definition: Unstored[Rule]
     facts: Unstored[Mapping[str, Any]] = optional({})

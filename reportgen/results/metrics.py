@@ -1,79 +1,120 @@
 """The measures that a criterion or a quoted number can name, and where each stands in the results."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from math import nan
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
-from reportgen.results.table import Row
+from reportgen.results.table import ResultColumn, Row
 from reportgen.results.tables.models import EvaluationCounts, MetricValue, ModelDefinition
-from reportgen.results.untyped import OldRows
+from reportgen.results.tables.performance import Grade, HosmerLemeshowTest, RatingScale
+from reportgen.results.tables.validation import Shift
 from reportgen.study.options import PRIMARY
 
 R = TypeVar("R", bound=Row)
+Pick = str | int | None  # a variable, a grade or a G
 
 
-@dataclass(frozen=True)
-class Metric:
+@dataclass(frozen=True, eq=False)
+class Metric(Generic[R]):
     title: str
     plain: str  # for a reader who is no statistician
-    style: str = "f3"
-    table: str = "metrics"
-    column: str = "value"
-    picked_by: str | None = None  # the key that tells its rows apart within a sample
+    _: KW_ONLY
+    style: str
+    table: type[R]
+    column: ResultColumn[R, float]
+    picked_by: ResultColumn[R, Any] | None = None  # the key that tells its rows apart within a sample
     section: str | None = None  # which must be switched on
     needs_risks: bool = True
 
+    def about(self, row: R) -> Pick:
+        return self.picked_by(row) if self.picked_by else None
 
-METRICS = {
-    "auc": Metric("AUC", "Ranking (AUC)", needs_risks=False),
-    "gini": Metric("Gini", "Ranking (Gini)", needs_risks=False),
-    "ks": Metric("KS", "Ranking (KS)", needs_risks=False),
-    "brier": Metric("Brier score", "Error of the risks (Brier score)", "m4"),
-    "deviance_loss": Metric("Deviance loss", "Error of the risks (deviance loss)"),
-    "pearson_loss": Metric("Pearson loss", "Error of the risks (Pearson loss)"),
-    "observed_expected": Metric("Observed/expected", "Events seen for each one expected", "f2"),
-    "calibration_in_the_large": Metric("Calibration-in-the-large", "Overall level of the risks (0 is ideal)", "f2"),
-    "calibration_slope": Metric("Calibration slope", "Spread of the risks (1 is ideal)", "f2"),
-    "ici": Metric("ICI", "Average gap between risks and outcomes", "m4"),
-    "hosmer_lemeshow": Metric(
-        "Hosmer-Lemeshow p", "Fit of the risks to the outcomes (p)", "p", "hosmer_lemeshow", "p_value", "g"
+
+def _of_risks(title: str, plain: str, style: str, *, needs_risks: bool = True) -> Metric[MetricValue]:
+    return Metric(title, plain, style=style, table=MetricValue, column=MetricValue.value, needs_risks=needs_risks)
+
+
+_IN_THE_TABLE_METRICS = {
+    "auc": _of_risks("AUC", "Ranking (AUC)", "f3", needs_risks=False),
+    "gini": _of_risks("Gini", "Ranking (Gini)", "f3", needs_risks=False),
+    "ks": _of_risks("KS", "Ranking (KS)", "f3", needs_risks=False),
+    "brier": _of_risks("Brier score", "Error of the risks (Brier score)", "m4"),
+    "deviance_loss": _of_risks("Deviance loss", "Error of the risks (deviance loss)", "f3"),
+    "pearson_loss": _of_risks("Pearson loss", "Error of the risks (Pearson loss)", "f3"),
+    "observed_expected": _of_risks("Observed/expected", "Events seen for each one expected", "f2"),
+    "calibration_in_the_large": _of_risks("Calibration-in-the-large", "Overall level of the risks (0 is ideal)", "f2"),
+    "calibration_slope": _of_risks("Calibration slope", "Spread of the risks (1 is ideal)", "f2"),
+    "ici": _of_risks("ICI", "Average gap between risks and outcomes", "m4"),
+}
+
+_IN_OTHER_TABLES: dict[str, Metric[Any]] = {
+    "hosmer_lemeshow": Metric[HosmerLemeshowTest](
+        "Hosmer-Lemeshow p",
+        "Fit of the risks to the outcomes (p)",
+        style="p",
+        table=HosmerLemeshowTest,
+        column=HosmerLemeshowTest.p_value,
+        picked_by=HosmerLemeshowTest.g,
     ),
-    "hosmer_lemeshow_large": Metric(
+    "hosmer_lemeshow_large": Metric[HosmerLemeshowTest](
         "Large-sample Hosmer-Lemeshow p",
         "Fit of the risks to the outcomes (p)",
-        "p",
-        "hosmer_lemeshow",
-        "p_large_sample",
-        "g",
+        style="p",
+        table=HosmerLemeshowTest,
+        column=HosmerLemeshowTest.p_large_sample,
+        picked_by=HosmerLemeshowTest.g,
     ),
-    "psi": Metric(
-        "PSI", "Change in the population (PSI)", "m3", "stability", "psi", "variable", "stability", needs_risks=False
-    ),
-    "p_jeffreys": Metric("Jeffreys p", "PD not too low (p)", "p", "grades", "p_jeffreys", "grade", "grades"),
-    "p_binomial": Metric("Binomial p", "PD not too low (p)", "p", "grades", "p_binomial", "grade", "grades"),
-    "p_auc_decline": Metric(
-        "p of a fall in AUC",
-        "Ranking not worse than at first (p)",
-        "p",
-        "rating_scale",
-        "p_auc_decline",
-        None,
-        "grades",
+    "psi": Metric[Shift](
+        "PSI",
+        "Change in the population (PSI)",
+        style="m3",
+        table=Shift,
+        column=Shift.psi,
+        picked_by=Shift.variable,
+        section="stability",
         needs_risks=False,
     ),
-    "herfindahl": Metric(
+    "p_jeffreys": Metric[Grade](
+        "Jeffreys p",
+        "PD not too low (p)",
+        style="p",
+        table=Grade,
+        column=Grade.p_jeffreys,
+        picked_by=Grade.grade,
+        section="grades",
+    ),
+    "p_binomial": Metric[Grade](
+        "Binomial p",
+        "PD not too low (p)",
+        style="p",
+        table=Grade,
+        column=Grade.p_binomial,
+        picked_by=Grade.grade,
+        section="grades",
+    ),
+    "p_auc_decline": Metric[RatingScale](
+        "p of a fall in AUC",
+        "Ranking not worse than at first (p)",
+        style="p",
+        table=RatingScale,
+        column=RatingScale.p_auc_decline,
+        section="grades",
+        needs_risks=False,
+    ),
+    "herfindahl": Metric[RatingScale](
         "Herfindahl index",
         "Crowding into few grades",
-        "f3",
-        "rating_scale",
-        "herfindahl",
-        None,
-        "grades",
+        style="f3",
+        table=RatingScale,
+        column=RatingScale.herfindahl,
+        section="grades",
         needs_risks=False,
     ),
 }
+
+METRICS: dict[str, Metric[Any]] = {**_IN_THE_TABLE_METRICS, **_IN_OTHER_TABLES}
 
 
 def by_construction(metric: str, role: str | None) -> bool:
@@ -92,9 +133,24 @@ def own_link(results: Results, table: type[R], model: str = PRIMARY) -> Rows[R]:
     )
 
 
-def measured(results: Results, metric: str, model: str = PRIMARY) -> OldRows:
-    rows = own_link(results, METRICS[metric].table, model)
-    return rows.where(metric=metric) if METRICS[metric].table == "metrics" else rows
+def measured(results: Results, metric: str, model: str = PRIMARY) -> Rows[Row]:
+    """A measure's rows in every sample. `METRICS[metric].column` reads their values."""
+    table = METRICS[metric].table
+    if table is MetricValue:
+        return Rows(own_link(results, MetricValue, model).where(MetricValue.metric == metric))
+    return own_link(results, table, model)
+
+
+def covered(results: Results, metric: str, model: str, sample: str, pick: Pick) -> Rows[Row]:
+    """The rows that a criterion is about. Without a `pick`, those of every variable or grade, or the declared G."""
+    rows = measured(results, metric, model).of(sample=sample)
+    if pick is not None:
+        return rows.where(lambda row: METRICS[metric].about(row) == pick)
+    return rows.without(is_undeclared_test)
+
+
+def is_undeclared_test(row: Row) -> bool:
+    return isinstance(row, HosmerLemeshowTest) and not row.declared
 
 
 def measure_in(results: Results, metric: str, sample: str, model: str = PRIMARY) -> MetricValue:

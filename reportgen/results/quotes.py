@@ -36,12 +36,12 @@ def _resolve(reference: str, results: Results) -> tuple[object, str]:
         raise RefusedError("Write a name, then key=value pairs.") from None
     table, _, column = what.partition(".")
     model = picks.pop("model", "primary")
-    if table in METRICS and (not column or METRICS[table].table != table):
+    if table in METRICS and (not column or METRICS[table].table.table != table):
         measure, rows = METRICS[table], measured(results, table, model)
-        column, style = column or measure.column, measure.style
+        column, style = column or measure.column.name, measure.style
         if "sample" not in picks:
             picks["sample"] = _headline(results)
-        rows = rows.where(declared=True) if measure.picked_by == "g" and "g" not in picks else rows
+        rows = rows.where(declared=True) if measure.table.table == "hosmer_lemeshow" and "g" not in picks else rows
     elif table in results.tables:
         rows = results[table].where(model=model) if "link" in picks else own_link(results, table, model)
         style = "count" if column in COUNTS else "p" if column.startswith("p_") else "s3"

@@ -10,8 +10,10 @@ from reportgen.results.rows import Rows
 from reportgen.results.rules import SEVERITY, Rule, Status
 from reportgen.results.table import TABLES, Row, plain
 from reportgen.results.tables import data, diagnostics, models, performance, validation  # noqa: F401
-from reportgen.results.tables.conclusions import Review
+from reportgen.results.tables.conclusions import Acceptance, Review, SectionStatus
+from reportgen.results.tables.models import FitSummary
 from reportgen.results.untyped import OldRow
+from reportgen.study.options import PRIMARY
 
 UNTYPED = True
 COUNTS = frozenset({"rows", "events", "records", "missing", "with_outcome", "unseen", "on_limit", "missed", "distinct"})
@@ -119,16 +121,21 @@ class Results:
         return bool(self[Review].of(sample=sample).where(Review.judged))
 
     @property
-    def unusable_fit(self) -> OldRow | None:
+    def crashed(self) -> list[str]:
+        """The sections that failed through a fault in reportgen."""
+        return self[SectionStatus].where(SectionStatus.status == "failed").column(SectionStatus.name)
+
+    @property
+    def unusable_fit(self) -> FitSummary | None:
         """The primary model's fit, where it is separated or failed."""
-        fit = self["fit"].first(model="primary")
-        return fit if fit and fit["status"] in ("separated", "failed") else None
+        fit = self[FitSummary].of(model=PRIMARY).first()
+        return fit if fit and fit.status in ("separated", "failed") else None
 
     @property
     def standing(self) -> str:
         """The verdict as a reader is told it. A run that fails for want of a value says nothing against the model."""
-        failing = self["acceptance"].where(status="fail")
-        if failing and all(map(not_assessed, failing)) and not self.unusable_fit:
+        failing = self[Acceptance].where(Acceptance.status == "fail")
+        if failing and all(row.is_unassessed for row in failing) and not self.unusable_fit:
             return "not_assessed"
         return self.verdict
 

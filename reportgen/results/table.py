@@ -85,11 +85,13 @@ class ResultColumn(Generic[R_contra, T]):
     def undefined(self) -> Any:
         return math.nan if self.holds_floats else None
 
-    def __get__(self, row: Any, table: type) -> Any:
-        """Python comes here only where a row has no value of its own, as one from an earlier format may not."""
-        if UNTYPED and row is not None and self.stored_name in row:
-            return row[self.stored_name]
-        return self if row is None else self.default
+    if not TYPE_CHECKING:  # or a column that another class keeps in a field would lose its type
+
+        def __get__(self, row: Any, table: type) -> Any:
+            """Python comes here only where a row has no value of its own, as one from an earlier format may not."""
+            if UNTYPED and row is not None and self.stored_name in row:
+                return row[self.stored_name]
+            return self if row is None else self.default
 
     def __call__(self, row: R_contra) -> T:
         value: T = getattr(row, self.name)

@@ -1,53 +1,57 @@
-"""Why a criterion has no value to judge."""
+"""Why a criterion has no value to judge. Each cause has its words in the block `reason` of acceptance.j2."""
 
 from reportgen.formats import is_absent
 from reportgen.results.criteria import Criterion
+from reportgen.results.findings import Finding
 from reportgen.results.metrics import METRICS, own_link
 from reportgen.results.results import Results
+from reportgen.results.shared_rules import RISKS_OUTSIDE
+from reportgen.results.tables.data import SampleCounts
+from reportgen.results.tables.models import EvaluationCounts, FitSummary
+from reportgen.results.tables.performance import Grade, RatingScale
 from reportgen.study.options import OPTIMISM_CORRECTED
 
-_NEEDS_A_SPREAD = "the risks are all equal, are all 0 or 1, or separate the outcomes"
-_NO_CHANCE = "an outcome occurred that the model gave no chance"
 _BY_MEASURE = {
-    "calibration_slope": _NEEDS_A_SPREAD,
-    "ici": _NEEDS_A_SPREAD,
-    "calibration_in_the_large": "the risks between 0 and 1 have only one outcome",
-    "observed_expected": "the model expects no event",
-    "deviance_loss": _NO_CHANCE,
-    "pearson_loss": _NO_CHANCE,
-    "hosmer_lemeshow": "the risks form too few groups",
-    "hosmer_lemeshow_large": "the risks form too few groups",
-    "p_jeffreys": "nobody there holds the grade",
-    "p_binomial": "nobody there holds the grade",
-    "herfindahl": "there are fewer than two grades, or nobody there holds one",
-    "p_auc_decline": "the sample is too small to give the AUC an error",
+    "calibration_slope": "no_spread",
+    "ici": "no_spread",
+    "calibration_in_the_large": "one_outcome_where_uncertain",
+    "observed_expected": "no_event_expected",
+    "deviance_loss": "impossible_outcome",
+    "pearson_loss": "impossible_outcome",
+    "hosmer_lemeshow": "too_few_groups",
+    "hosmer_lemeshow_large": "too_few_groups",
+    "p_jeffreys": "empty_grade",
+    "p_binomial": "empty_grade",
+    "herfindahl": "too_few_grades",
+    "p_auc_decline": "no_standard_error",
 }
 _NEEDS_BOTH_OUTCOMES = ("auc", "gini", "ks", "p_auc_decline", "calibration_slope", "calibration_in_the_large", "ici")
 
 
 def why_unassessed(criterion: Criterion, sample: str, results: Results) -> str:
-    """The first cause that applies, as a clause."""
-    metric, model = criterion.metric, criterion.model
-    evaluation = own_link(results, "evaluations", model).first(sample=sample)
-    counts = results["samples"].first(sample=sample)
-    if own_link(results, "fit", model).where(status="failed"):
-        return "the model could not be fitted"
-    if results["sections"].where(status="failed"):
-        return "a section of the report crashed"
+    """The first cause that applies."""
+    metric = criterion.metric
+    model = criterion.model
+    evaluation = own_link(results, EvaluationCounts, model).of(sample=sample).first()
+    counts = results[SampleCounts].of(sample=sample).first()
+    if own_link(results, FitSummary, model).where(FitSummary.status == "failed"):
+        return "fit_failed"
+    if results.crashed:
+        return "crashed"
     if sample == OPTIMISM_CORRECTED:
-        return "the bootstrap gave no usable refit"
+        return "no_refit"
     if metric == "psi":
-        return "no row has a risk"
-    if counts and is_absent(counts["events"]):
-        return "no row there has an outcome yet"
+        return "no_risk_anywhere"
+    if counts and is_absent(counts.events):
+        return "no_outcomes"
     if evaluation is None:
-        return "the model gives no risk there"
-    if metric in _NEEDS_BOTH_OUTCOMES and not evaluation["both_outcomes"]:
-        return "all rows there have the same outcome"
-    if METRICS[metric].section == "grades" and not results["grades"].where(sample=sample):
-        return "the sample has no grades"
-    if metric == "p_auc_decline" and not results["rating_scale"].having("initial_auc"):
-        return "no initial AUC is given"
-    if results.findings.where(rule="risks_outside", model=model, sample=sample, subject=None):
-        return "some risks lie outside 0 to 1"
-    return _BY_MEASURE.get(metric, "the measure is not defined for these risks")
+        return "no_risks"
+    if metric in _NEEDS_BOTH_OUTCOMES and not evaluation.both_outcomes:
+        return "one_outcome"
+    if METRICS[metric].table in (Grade, RatingScale) and not results[Grade].of(sample=sample):
+        return "no_grades"
+    if metric == "p_auc_decline" and not results[RatingScale].having(RatingScale.initial_auc):
+        return "no_initial_auc"
+    if results.raised(RISKS_OUTSIDE).of(model=model, sample=sample).without(Finding.subject):
+        return "risks_outside"
+    return _BY_MEASURE.get(metric, "undefined")

@@ -2,22 +2,29 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.errors import RefusedError, at, suggest
 from reportgen.formats import is_absent
+from reportgen.results import review
 from reportgen.results.criteria import Criterion
-from reportgen.results.metrics import METRICS, by_construction, measured, own_link
+from reportgen.results.findings import Finding
+from reportgen.results.metrics import METRICS, Pick, by_construction, covered, measure_in, measured, own_link
 from reportgen.results.results import Results
 from reportgen.results.rules import SEVERITY, Status
+from reportgen.results.table import Row
+from reportgen.results.tables.conclusions import Review
+from reportgen.results.tables.models import EvaluationCounts
+from reportgen.results.tables.performance import Grade, ScaleGrade
 from reportgen.results.unassessed import why_unassessed
-from reportgen.results.untyped import OldRow, OldRows
-from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED
+from reportgen.study.options import MAIN, PRIMARY
+
+_AUC_OF_CHANCE = 0.5
 
 
 @dataclass(frozen=True)
 class Judgement:
-    """`source` is the table row that holds the value. `reason` says why there is no value, where there is none.
+    """`source` is the table row that holds the value. `cause` says why there is no value, where there is none.
 
     `too_few` marks a criterion that is met, but on too few events for a pass. `backwards` marks a KS that is large
     enough, but only because the model ranks the wrong way.
@@ -26,105 +33,102 @@ class Judgement:
     number: int
     criterion: Criterion
     sample: str
-    source: OldRow
-    status: Status
-    reason: str | None = None
+    source: Row | None
+    status: Status = "fail"
+    cause: str | None = None
     too_few: bool = False
     backwards: bool = False
 
     @property
     def value(self) -> float:
-        return float(self.source.get(METRICS[self.criterion.metric].column, math.nan))
+        """It is read anew each time, and so goes when it is withheld in its table."""
+        if self.source is None:
+            return math.nan
+        return float(METRICS[self.criterion.metric].column(self.source))
 
     @property
-    def pick(self) -> str | int | None:
-        """The variable, grade or G."""
-        return self.source.get(METRICS[self.criterion.metric].picked_by or "")
+    def about(self) -> Pick:
+        if self.source is None:
+            return self.criterion.pick
+        return METRICS[self.criterion.metric].about(self.source)
 
 
-def _default_samples(criterion: Criterion, results: Results) -> list[str]:
-    """A sample without a value stays in: what cannot be computed does not pass."""
-    evaluated = own_link(results, "evaluations", criterion.model).column("sample")
-    skipped = results["review"].where(reference=True, judged=False).column("sample")
-    if results["models"].where(model=criterion.model, kind="fitted"):
-        skipped.append(MAIN)
-    if CROSS_VALIDATED not in evaluated:
-        skipped.append(CROSS_VALIDATED)
-    return [name for name in results["samples"].column("sample") if name not in skipped] or [MAIN]
-
-
-def _samples(criterion: Criterion, results: Results) -> list[str]:
-    if criterion.sample:
-        samples = [criterion.sample]
-    elif criterion.metric == "psi":
-        samples = results["stability"].distinct("sample")
-    else:
-        samples = _default_samples(criterion, results)
-    roles = {row["sample"]: row["role"] for row in own_link(results, "evaluations", criterion.model)}
+def _informative_samples(criterion: Criterion, results: Results) -> list[str]:
+    samples = review.samples_of(criterion, results)
+    roles = {row.sample: row.role for row in own_link(results, EvaluationCounts, criterion.model)}
     if informative := [name for name in samples if not by_construction(criterion.metric, roles.get(name))]:
         return informative
-    if results.unusable_fit or results["sections"].where(status="failed"):
+    if results.unusable_fit or results.crashed:
         return samples or [MAIN]  # the spec is not to blame
     reason = "on fitted rows it is true by construction" if samples else "there is no sample to compare"
     raise RefusedError(f"The criterion on {criterion.metric} could never be judged: {reason}. Add one under samples.")
 
 
-def _sources(criterion: Criterion, results: Results, sample: str) -> OldRows:
-    """The rows to judge, or one without a value."""
-    key = METRICS[criterion.metric].picked_by
+def _refuse_what_is_not_there(criterion: Criterion, sample: str, results: Results) -> None:
+    metric = METRICS[criterion.metric]
     rows = measured(results, criterion.metric, criterion.model)
-    if criterion.metric == "psi" and rows and not rows.where(sample=sample):
+    if criterion.metric == "psi" and rows and not rows.of(sample=sample):
         raise RefusedError(f"No PSI is computed for '{sample}': it is the reference, or no sample of its own.")
-    pick = key and getattr(criterion, key)
-    if not key or pick is None:
-        return rows.where(sample=sample, **({"declared": True} if key == "g" else {})) or OldRows([{}])
-    choices = rows.distinct(key) + (results["scale"].column("grade") if key == "grade" else [])
-    if choices and pick not in choices:
-        raise RefusedError(f"There is no {key} '{pick}'. {suggest(str(pick), map(str, choices))}")
-    return rows.where(sample=sample, **{key: pick}) or OldRows([{key: pick}])
+    if metric.picked_by is None or criterion.pick is None:
+        return
+    choices = rows.distinct(metric.about)
+    if metric.table is Grade:
+        choices += results[ScaleGrade].column(ScaleGrade.grade)
+    if choices and criterion.pick not in choices:
+        hint = suggest(str(criterion.pick), map(str, choices))
+        raise RefusedError(f"There is no {metric.picked_by.name} '{criterion.pick}'. {hint}")
 
 
-def _has_too_few(sample: str, results: Results) -> bool:
-    counted_in = MAIN if sample == OPTIMISM_CORRECTED else sample
-    return bool(results["review"].where(sample=counted_in, too_few=True))
-
-
-def _met_backwards(criterion: Criterion, value: float, sample: str, results: Results) -> bool:
+def _is_met_backwards(judgement: Judgement, results: Results) -> bool:
     """KS has no sign, so a lower bound takes that of a reversed ranking as 0."""
-    if criterion.metric != "ks" or SEVERITY.index(criterion.status(0)) >= SEVERITY.index(criterion.status(value)):
+    criterion = judgement.criterion
+    if criterion.metric != "ks":
         return False
-    return bool(measured(results, "auc", criterion.model).where(sample=sample)[0]["value"] < 0.5)
+    zero_is_worse = SEVERITY.index(criterion.status(0)) < SEVERITY.index(criterion.status(judgement.value))
+    return zero_is_worse and measure_in(results, "auc", judgement.sample, criterion.model).value < _AUC_OF_CHANCE
+
+
+def _decided(judgement: Judgement, results: Results) -> Judgement:
+    criterion = judgement.criterion
+    if is_absent(judgement.value):
+        return replace(judgement, status="fail", cause=why_unassessed(criterion, judgement.sample, results))
+    if _is_met_backwards(judgement, results):
+        return replace(judgement, status=criterion.status(0), backwards=True)
+    status = criterion.status(judgement.value)
+    rests_on_events = criterion.metric != "psi"
+    if status == "pass" and rests_on_events and review.has_too_few(judgement.sample, results):
+        return replace(judgement, status="warn", too_few=True)
+    return replace(judgement, status=status)
 
 
 def _judgements(number: int, criterion: Criterion, results: Results) -> Iterator[Judgement]:
-    for sample in _samples(criterion, results):
-        for source in _sources(criterion, results, sample):
-            value = source.get(METRICS[criterion.metric].column)
-            if value is None or is_absent(value):
-                reason = why_unassessed(criterion, sample, results)
-                yield Judgement(number, criterion, sample, source, "fail", reason)
-            elif _met_backwards(criterion, value, sample, results):
-                yield Judgement(number, criterion, sample, source, criterion.status(0), backwards=True)
-            elif criterion.status(value) == "pass" and criterion.metric != "psi" and _has_too_few(sample, results):
-                yield Judgement(number, criterion, sample, source, "warn", too_few=True)
-            else:
-                yield Judgement(number, criterion, sample, source, criterion.status(value))
+    for sample in _informative_samples(criterion, results):
+        _refuse_what_is_not_there(criterion, sample, results)
+        sources: Sequence[Row | None] = covered(results, criterion.metric, criterion.model, sample, criterion.pick)
+        for source in sources or [None]:
+            yield _decided(Judgement(number, criterion, sample, source), results)
 
 
-def _answers(judgement: Judgement, finding: OldRow) -> bool:
+def _is_too_low(finding: Finding) -> bool:
+    if finding.definition.breach == "away from 1":
+        return finding.value is not None and finding.value < 1
+    return finding.definition.breach == "below"
+
+
+def _answers(judgement: Judgement, finding: Finding) -> bool:
     """Whether the author's criterion settles the question that a built-in rule asks."""
-    criterion, rule = judgement.criterion, finding["definition"]
-    same_thing = (
-        criterion.metric in rule.criteria
-        and judgement.sample == finding["sample"]
-        and criterion.model == (finding["model"] or "primary")
-        and finding["subject"] in (None, judgement.pick)
+    criterion = judgement.criterion
+    is_the_same_thing = (
+        criterion.metric in finding.definition.criteria
+        and judgement.sample == finding.sample
+        and criterion.model == (finding.model or PRIMARY)
+        and finding.subject in (None, judgement.about)
     )
-    if not same_thing:
+    if not is_the_same_thing:
         return False
-    too_low = rule.breach == "below" or (rule.breach == "away from 1" and finding["value"] < 1)
-    bounds = (criterion.min, criterion.warn_min) if too_low else (criterion.max, criterion.warn_max)
-    return any(bound is not None for bound in bounds)
+    if _is_too_low(finding):
+        return criterion.min is not None or criterion.warn_min is not None
+    return criterion.max is not None or criterion.warn_max is not None
 
 
 def _settling(answers: Sequence[Judgement], quoted: str) -> str:
@@ -134,11 +138,10 @@ def _settling(answers: Sequence[Judgement], quoted: str) -> str:
 
 
 def _defer_to_the_author(judgements: Sequence[Judgement], results: Results) -> None:
-    for finding in results.findings:
-        if finding["status"] != "pass":
-            answers = [each for each in judgements if _answers(each, finding)]
-            if answers and all(each.too_few or each.status == "pass" for each in answers):
-                finding.defer_to(_settling(answers, finding.definition.criteria[0]))
+    for finding in results.findings.where(Finding.status != "pass"):
+        answers = [each for each in judgements if _answers(each, finding)]
+        if answers and all(each.too_few or each.status == "pass" for each in answers):
+            finding.defer_to(_settling(answers, finding.definition.criteria[0]))
 
 
 def judge(criteria: Sequence[Criterion], results: Results) -> list[Judgement]:
@@ -149,9 +152,9 @@ def judge(criteria: Sequence[Criterion], results: Results) -> list[Judgement]:
             judgements += _judgements(index + 1, criterion, results)
     _defer_to_the_author(judgements, results)
     statuses = [each.status for each in judgements]
-    if judgements and results["review"].where(under_review=True, too_few=True):
+    if judgements and results[Review].where(Review.under_review, Review.too_few):
         statuses.append("warn")
-    if results.unusable_fit:
+    if results.unusable_fit or results.crashed:  # after a crash, some of the evidence is missing
         statuses.append("fail")
     results.verdict = min(statuses, key=SEVERITY.index) if statuses else "no_criteria"
     return judgements

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reportgen.document.criteria import subject
 from reportgen.formats import is_absent
-from reportgen.results.acceptance import fair_style, pick_text
+from reportgen.results.acceptance import fair_style
 from reportgen.results.criteria import BOUNDS, Criterion
-from reportgen.results.metrics import METRICS, by_construction, measured, own_link
+from reportgen.results.metrics import METRICS, by_construction, covered, own_link
 from reportgen.results.results import Results
 from reportgen.results.rules import SEVERITY
 from reportgen.results.untyped import OldRow, OldRows
@@ -27,15 +28,11 @@ class Series:
 
     @property
     def takes_worst(self) -> bool:
-        return self.pick is None and METRICS[self.metric].picked_by in ("variable", "grade")
+        return self.pick is None and METRICS[self.metric].table.table in ("stability", "grades")
 
 
 def _covered(series: Series, sample: str, run: Results) -> OldRows:
-    rows = measured(run, series.metric, series.model).where(sample=sample)
-    key = METRICS[series.metric].picked_by
-    if key and series.pick is not None:
-        return rows.where(**{key: series.pick})
-    return rows.where(declared=True) if key == "g" else rows
+    return covered(run, series.metric, series.model, sample, series.pick)
 
 
 def _of_criteria(now: Results) -> dict[Series, OldRow]:
@@ -88,14 +85,14 @@ def point(series: Series, bounds: OldRow, sample: str, run: Results) -> OldRow:
     measure = METRICS[series.metric]
     criterion = Criterion.model_construct(metric=series.metric, model=series.model, sample=sample, **bounds)
     rows = _covered(series, sample, run)
-    worst = min(rows.having(measure.column), key=lambda row: _standing(row[measure.column], criterion), default={})
-    withheld = any(is_absent(row.get(measure.column)) for row in rows.where(withheld=True))
-    if worst and withheld and not _decides(worst[measure.column], criterion, run):
+    worst = min(rows.having(measure.column), key=lambda row: _standing(measure.column(row), criterion), default={})
+    withheld = any(is_absent(measure.column(row)) for row in rows.where(withheld=True))
+    if worst and withheld and not _decides(measure.column(worst), criterion, run):
         worst = {}
-    columns = {"value": measure.column, "low": "low", "high": "high"}
+    columns = {"value": measure.column.name, "low": "low", "high": "high"}
     found: OldRow = {key: math.nan if worst.get(column) is None else worst[column] for key, column in columns.items()}
     found["style"] = fair_style(criterion, found["value"], run.formats)
-    found["subject"] = pick_text(series.metric, worst.get(measure.picked_by or "", series.pick), run)
+    found["subject"] = subject(series.metric, measure.about(worst) if worst else series.pick, run)
     if withheld:
         found["withheld"] = True
     return found

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from reportgen.formats import is_absent
 from reportgen.results.table import Count, Key, Public, Row, Unstored, Value, optional
 from reportgen.results.tables.shapes import OfEvaluation
 
@@ -40,7 +41,7 @@ class Acceptance(OfEvaluation, table="acceptance"):
     criterion: Public[int]
     metric: Key[str]
     pick: Public[str | int | None]
-    about: Unstored[str | int | None] = optional(None)
+    about: Public[str | int | None]
     subject: Key[str | None]
     value: Value[float]
     style: Value[str]
@@ -53,6 +54,15 @@ class Acceptance(OfEvaluation, table="acceptance"):
     max: Public[float | None]
     warn_min: Public[float | None]
     warn_max: Public[float | None]
+
+    @property
+    def is_unassessed(self) -> bool:
+        """Whether it fails only because its value could not be computed."""
+        return is_absent(self.value) and not self.withheld
+
+    @property
+    def bounds(self) -> list[float]:
+        return [bound for bound in (self.min, self.max, self.warn_min, self.warn_max) if bound is not None]
 
 
 class Quote(Row, table="quotes"):
