@@ -2,7 +2,7 @@
 
 import math
 
-from reportgen.results.table import Key, Public, Value, optional
+from reportgen.results.table import Key, Public, Row, Value, optional
 from reportgen.results.tables.shapes import ChiSquareTest, OfEvaluation, Tally
 
 
@@ -14,6 +14,23 @@ class ResidualBin(OfEvaluation, Tally, table="binned_residuals"):
     margin: Value[float]
     variance: Value[float]
     outside: Value[bool]
+
+
+class InfluentialRow(Row, table="influence"):
+    """A row of the data, by its number among the file's data rows."""
+
+    model: Key[str]
+    row: Key[int]
+    cooks_distance: Value[float]
+    leverage: Value[float]
+
+
+class InfluenceRefit(Row, table="influence_refit"):
+    """The coefficient that moves most, in standard errors, when the most influential rows are left out."""
+
+    name: Key[str]
+    shift: Value[float]
+    mean_leverage: Value[float]
 
 
 class SpecificationTest(ChiSquareTest, table="specification_tests"):

@@ -14,6 +14,18 @@ class FoldPlan(Row, table="folds"):
     column: Value[str | None]
 
 
+class RefitCounts(Row, table="refits"):
+    """A model's folds or resamples, and how many of them went wrong in each way."""
+
+    model: Key[str]
+    kind: Key[str]
+    refits: Value[int]
+    separated: Value[int]
+    boundary: Value[int]
+    failed: Value[int]
+    unseen: Count
+
+
 class Optimism(Row, table="optimism"):
     """A measure that the bootstrap corrects."""
 
@@ -24,6 +36,15 @@ class Optimism(Row, table="optimism"):
     corrected: Value[float]
     simulation_error: Value[float]
     resamples: Value[int]
+
+
+class SelectionFrequency(Row, table="selection_frequency"):
+    """A candidate term, with the share of the resamples that select it."""
+
+    model: Key[str]
+    term: Key[str]
+    share: Value[float]
+    selected: Value[bool]
 
 
 class SideBySide(OfEvaluation, table="comparison"):
