@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from reportgen.pipeline import assemble, output
+from reportgen.pipeline import assemble, computing, output
 from reportgen.render import pdf
 from tests.support.runs import cli, command, people, run
 
