@@ -1,52 +1,29 @@
-"""Results to and from results.json."""
+"""Results to and from the content of results.json."""
 
-import json
-
-from reportgen.errors import RefusedError
 from reportgen.results.findings import Finding
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.table import TABLES, Row
-from reportgen.results.untyped import OldRows
-
-FORMAT = 2
+from reportgen.stored import results_file
 
 
 def to_json(results: Results) -> str:
-    """One row a line, so that two runs can be compared with diff."""
-
-    dump = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
-
-    def lines(rows: OldRows) -> str:
-        return "[\n" + ",\n".join(dump(row.stored()) for row in rows) + "\n]"
-
-    tables = ",\n".join(f"{dump(name)}: {lines(rows)}" for name, rows in results.tables.items())
-    about = {
-        "format": FORMAT,
+    content = {
+        "format": results_file.FORMAT,
         "verdict": results.verdict,
         "headline": results.headline,
         "provenance": results.provenance,
+        "findings": [finding.stored() for finding in results.findings],
+        "tables": {name: [row.stored() for row in rows] for name, rows in results.tables.items()},
     }
-    head = ",\n".join(f"{dump(key)}: {dump(value)}" for key, value in about.items())
-    return f'{{\n{head},\n"findings": {lines(results.findings)},\n"tables": {{\n{tables}\n}}\n}}\n'
+    return results_file.to_text(content)
 
 
-def from_json(content: bytes | str, name: str) -> Results:
-    try:
-        stored = json.loads(content)
-        if stored["format"] > FORMAT:
-            raise RefusedError(
-                f"{name} has format {stored['format']}, from a later reportgen. Upgrade reportgen to read it."
-            )
-        tables = {
-            table: Rows(map(TABLES.get(table, Row).from_stored, rows)) for table, rows in stored["tables"].items()
-        }
-        findings = Rows(map(Finding.from_stored, stored["findings"]))
-        return Results(
-            verdict=stored["verdict"],
-            provenance=dict(stored["provenance"]),
-            findings=findings,
-            tables=tables,
-        )
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise RefusedError(f"{name} is not a results file of reportgen ({type(error).__name__}: {error}).") from None
+def from_json(text: bytes | str, name: str) -> Results:
+    """A table that this version does not know has bare rows."""
+    content = results_file.from_text(text, name)
+    results = Results(verdict=content["verdict"], provenance=content["provenance"])
+    results.findings = Rows(map(Finding.from_stored, content["findings"]))
+    for table, rows in content["tables"].items():
+        results.tables[table] = Rows(map(TABLES.get(table, Row).from_stored, rows))
+    return results

@@ -19,7 +19,9 @@ from reportgen.study.study import RISK, Evaluation, Study
 
 
 def formula_text(outcome: str, design: Design) -> str:
-    terms = [*["0"] * (not design.intercept), *(term.name for term in design.terms), *design.offsets]
+    terms = [*(term.name for term in design.terms), *design.offsets]
+    if not design.intercept:
+        terms.insert(0, "0")
     return f"{outcome} ~ {' + '.join(terms) or 1}"
 
 
@@ -55,15 +57,15 @@ def _without_detail(baseline: Baseline) -> Baseline:
     """For given risks or points. No run loads their bins, which are often the rows of each grade."""
     one_bin = Distribution(Bins(edges=()), (baseline.rows, 0, 0))
     auc = None if baseline.auc is None else round(baseline.auc, 3)
-    return baseline.model_copy(update={"auc": auc, "distributions": {RISK: one_bin}})
+    return replace(baseline, auc=auc, distributions={RISK: one_bin})
 
 
 def _baseline(study: Study, min_cell: int, by_level: Collection[str]) -> Baseline:
     main = study.samples[MAIN]
     repeats = study.out_of_fold[PRIMARY][0] if PRIMARY in study.out_of_fold else []
     return Baseline(
-        rows=main.total,
-        event_rate=None if main.y is None else float(main.weights @ main.y) / main.total,
+        rows=float(main.total),
+        event_rate=None if main.y is None else float(main.weights @ main.y / main.total),
         auc=_auc([study.evaluate(study.primary, MAIN)]),
         cross_validated_auc=_auc(repeats),
         counts_gaps=True,
@@ -74,12 +76,22 @@ def _baseline(study: Study, min_cell: int, by_level: Collection[str]) -> Baselin
     )
 
 
+def _rules_for(used: Collection[str], rules: ColumnRules) -> ColumnRules:
+    return ColumnRules(
+        derive={name: text for name, text in rules.derive.items() if name in used},
+        categorical={name: rule for name, rule in rules.categorical.items() if name in used},
+        numeric=[name for name in rules.numeric if name in used],
+        missing_values={name: values for name, values in rules.missing_values.items() if name in used},
+    )
+
+
 def freeze(study: Study, min_cell: int = 0, by_level: Collection[str] = ()) -> SavedModel:
     """A model that was given as a model.json keeps its own baseline.
 
     `by_level` are the predictors whose analysed rows the report counts level by level.
     """
-    inputs, model = study.inputs, study.primary
+    inputs = study.inputs
+    model = study.primary
     if PRIMARY in inputs.saved:
         return inputs.saved[PRIMARY].without_small_counts(min_cell)
     outcome = SavedOutcome(expression=show(inputs.outcome), coding=study.built.coding, limit=study.built.limit)
@@ -89,28 +101,23 @@ def freeze(study: Study, min_cell: int = 0, by_level: Collection[str] = ()) -> S
     if not (predictor := model.predictor):
         baseline = _baseline(study, min_cell, by_level)
         return SavedModel(outcome=outcome, baseline=_without_detail(baseline) if min_cell else baseline)
-    rules, frame = inputs.rules, study.main.frame
-    used = with_sources([*model.inputs, *inputs.outcome_columns], rules.derive)
-    by_name = {
-        key: {k: v for k, v in getattr(rules, key).items() if k in used}
-        for key in ("derive", "categorical", "missing_values")
-    }
-    columns = ColumnRules(numeric=[name for name in rules.numeric if name in used], **by_name)
+    frame = study.main.frame
+    used = with_sources([*model.inputs, *inputs.outcome_columns], inputs.rules.derive)
+    columns = _rules_for(used, inputs.rules)
     states = {name: inputs.derived.states.get(name, {}) for name in columns.derive}
     shared = {key: value for state in [*states.values(), inputs.outcome_state] for key, value in state.items()}
     labels = {name: study.options.data.labels.get(name) or frame[name].label for name in used if name in frame}
+    names = [column.name for column in predictor.design.columns]
     return SavedModel(
         status=status,
         formula=formula_text(outcome.expression, predictor.design),
         link=predictor.link.name,
-        coefficients=dict(
-            zip((c.name for c in predictor.design.columns), predictor.coefficients.tolist(), strict=True)
-        ),
-        odds_factor=predictor.odds_factor,
+        coefficients=dict(zip(names, predictor.coefficients.tolist(), strict=True)),
+        odds_factor=float(predictor.odds_factor),
         design=predictor.design,
-        imputed=dict(predictor.imputed),
+        imputed={name: value if isinstance(value, str) else float(value) for name, value in predictor.imputed.items()},
         columns=columns,
-        dates=dates_among(frame, [name for name in used if name not in rules.derive]),
+        dates=dates_among(frame, [name for name in used if name not in columns.derive]),
         derived_state=shared,
         column_states={name: state for name, state in states.items() if shared | state != shared},
         labels={name: label for name, label in labels.items() if label},
