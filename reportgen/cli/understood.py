@@ -10,6 +10,7 @@ from reportgen.formula.syntax import show
 from reportgen.frame import Column
 from reportgen.pipeline.analysis import open_study
 from reportgen.render import brand
+from reportgen.sections.data.source.reading import note_detail
 from reportgen.spec.load import LoadedSpec
 from reportgen.study.models import Model
 from reportgen.study.options import MAIN
@@ -42,7 +43,7 @@ def understood(loaded: LoadedSpec) -> Iterator[str]:
         yield f"Data ({name}): {table.name}; {', '.join(f'{key} {value}' for key, value in table.how.items())}"
         yield from (f"  {column}: {_describe(table.frame[column])}" for column in table.frame if name == MAIN)
         yield from (
-            f"  Note on {note.column} ({note.kind.replace('_', ' ')}): {note.detail}"
+            f"  Note on {note.column} ({note.kind.replace('_', ' ')}): {note_detail(note)}"
             + f"; cells: {note.cells}" * bool(note.cells)
             for note in table.notes
         )

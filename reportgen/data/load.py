@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.data.notes import Note
 from reportgen.data.options import ColumnRules, Source
-from reportgen.data.reading import Note, Read, Reading, Wanted
+from reportgen.data.reading import Read, Reading, Wanted
 from reportgen.data.sources import examples, fetch
 from reportgen.data.sources.urls import file_name
 from reportgen.data.typing import spec_dates
@@ -182,4 +183,4 @@ def derive(
                 scope = Scope(frame, states.setdefault(name, {}), weights if main else None)
                 column = settle(name, evaluate(parse(text), scope), rules, table.notes, strict=name in strict)
             table.frame = frame.with_columns({name: column})
-            table.notes += [Note(name, "unmatched", text) for text in scope.unmatched if main]
+            table.notes += [Note(name, "unmatched", {"comparison": text}) for text in scope.unmatched if main]

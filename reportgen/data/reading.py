@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from reportgen.data.notes import Note
 from reportgen.data.typing.times import Instants
 from reportgen.errors import RefusedError, listed, suggest
 from reportgen.formula.date_uses import DateUses
@@ -83,16 +84,6 @@ class Cells:
     text: Any  # a pyarrow array of strings
     declared: bool = False
     label: str | None = None
-
-
-@dataclass(frozen=True)
-class Note:
-    """Something that was done to a column in reading it."""
-
-    column: str
-    kind: str
-    detail: str
-    cells: int | None = None
 
 
 # A reader leaves a refusal in place of a column that it cannot read, because the column may not be needed.

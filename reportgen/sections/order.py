@@ -2,7 +2,8 @@
 
 from reportgen.sections import authored
 from reportgen.sections.appendices import appendix, checklist
-from reportgen.sections.data import descriptives, outcome, source
+from reportgen.sections.data import descriptives, outcome
+from reportgen.sections.data.source import section as source
 from reportgen.sections.diagnostics import collinearity, influence, replication, residuals, specification
 from reportgen.sections.model import effects, links, models, penalty, selection, term_tests
 from reportgen.sections.model.coefficients import section as coefficients

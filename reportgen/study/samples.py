@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.data.reading import Note
+from reportgen.data.notes import Note
 from reportgen.errors import RefusedError, SpecKey, at
 from reportgen.formula.evaluate import condition, evaluate
 from reportgen.formula.gaps import Gaps, merged
@@ -102,7 +102,9 @@ class Samples:
         scope = Scope(sample.frame, state, sample.weights)
         with at(*key):
             values = condition(parse(text), scope)
-        self.inputs.tables[sample.name].notes += [Note(str(key[-1]), "unmatched", found) for found in scope.unmatched]
+        self.inputs.tables[sample.name].notes += [
+            Note(str(key[-1]), "unmatched", {"comparison": found}) for found in scope.unmatched
+        ]
         return values
 
     def _empty(self, frame: Frame) -> Array:

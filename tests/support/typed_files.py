@@ -5,6 +5,7 @@ from pathlib import Path
 from reportgen.data.load import load
 from reportgen.data.options import DataOptions
 from reportgen.data.reading import Wanted
+from reportgen.sections.data.source.reading import note_detail
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 
@@ -24,4 +25,4 @@ def cells(table, name="x"):
 
 
 def notes(table):
-    return [(note.detail, note.cells) for note in table.notes]
+    return [(note_detail(note), note.cells) for note in table.notes]

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
+from reportgen.data.notes import Note
 from reportgen.data.readers import parquet_folder
 from reportgen.data.readers.columnar import column_names, to_column
-from reportgen.data.reading import Cells, Note, Read, Reading, Wanted, tidy
+from reportgen.data.reading import Cells, Read, Reading, Wanted, tidy
 from reportgen.data.typing.dictionaries import Levels, declared_levels
 from reportgen.data.typing.times import Instants
 from reportgen.data.typing.values import decoded, epoch_seconds
@@ -194,6 +195,6 @@ def read(path: Path, wanted: Wanted) -> Reading:
             continue
         columns[name] = _from_files(stored, parts)
         if lacking:
-            detail = f"the column is absent from {len(lacking):,} of the {len(parts):,} files"
-            reading.notes.append(Note(name, "missing", detail, sum(part.rows for part in lacking)))
+            facts = {"n_lacking": len(lacking), "n_files": len(parts)}
+            reading.notes.append(Note(name, "absent_from_files", facts, cells=sum(part.rows for part in lacking)))
     return reading

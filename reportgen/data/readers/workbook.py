@@ -11,11 +11,12 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from reportgen.arrays import Array
+from reportgen.data.notes import Note
 from reportgen.data.options import Source
 from reportgen.data.readers import margins, totals
 from reportgen.data.readers.row_shape import RowShape
 from reportgen.data.readers.workbook_xml import Place, cell_name, facts_of
-from reportgen.data.reading import HEADER_SEARCH, Note, OpenChoiceError, Reading, Wanted, tidy
+from reportgen.data.reading import HEADER_SEARCH, OpenChoiceError, Reading, Wanted, tidy
 from reportgen.data.typing import serial_dates
 from reportgen.data.typing.values import from_objects
 from reportgen.errors import RefusedError, suggest
@@ -168,6 +169,6 @@ def read(path: Path, source: Source, wanted: Wanted) -> Reading:
         cells = [None if row[i] == "" else row[i] for row in body]
         reading.columns[name] = from_objects(_with_dates_restored(cells, origin), declared=False)
         if empty := cells.count(None):
-            reading.notes.append(Note(name, "missing", "empty or error cells", empty))
+            reading.notes.append(Note(name, "empty_cells", cells=empty))
     margins.account_for_footer(reading, last_rows[len(last_rows) - footer_length :])
     return reading

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reportgen.data.notes import Note
 from reportgen.data.options import Categorical, ColumnRules, Source
-from reportgen.data.reading import Cells, Note, Reading, tidy
+from reportgen.data.reading import Cells, Reading, tidy
 from reportgen.data.typing.identifiers import may_quote, suspicion
 from reportgen.data.typing.times import FIRST_DAY, LAST_DAY
 from reportgen.errors import RefusedError, at, listed
@@ -19,8 +20,6 @@ from reportgen.stats.threads import each
 
 if TYPE_CHECKING:
     from reportgen.data.typing.from_text import TextColumn
-
-_NOT_QUOTED = "values that are not shown, as they may be identifiers or free text"
 
 
 def _decimal_marks(texts: list["TextColumn"], plain: dict[str, Column], reading: Reading, source: Source) -> list[str]:
@@ -100,7 +99,7 @@ def _without(name: str, column: Column, values: list[Scalar], notes: list[Note])
         hit |= np.isin(column.values, [value for value in values if not isinstance(value, str)])
         cleaned = replace(column, values=np.where(hit, np.nan, column.values))
     if count := int(cleaned.missing.sum() - column.missing.sum()):
-        notes.append(Note(name, "missing", f"{listed(map(spell, values))} (from the spec)", count))
+        notes.append(Note(name, "missing_by_spec", {"values": list(map(spell, values))}, cells=count))
     return cleaned
 
 
@@ -125,10 +124,10 @@ def _merge_spellings(name: str, column: Column, notes: list[Note], *, quote: boo
             merged.append([column.levels[i] for i in members])
     codes = column.codes and tuple(column.codes[members[0]] for members in groups.values())
     column = replace(column, values=target[column.values], levels=tuple(levels), codes=codes)
-    detail = _NOT_QUOTED
+    quoted = None
     if quote and _may_quote(name, column, [spellings[0] for spellings in merged]):
-        detail = listed((" = ".join(f"'{text}'" for text in spellings) for spellings in merged), 4)
-    notes.append(Note(name, "merged", detail))
+        quoted = [" = ".join(f"'{text}'" for text in spellings) for spellings in merged]
+    notes.append(Note(name, "merged", {"values": quoted}))
     return column
 
 
@@ -171,10 +170,11 @@ def settle(
         if len(labelled) == len(present) and not set(present) <= {0, 1}:
             column = column.as_category()
         elif 0 < len(labelled) < len(present):
-            codes = listed(f"{code:g} ('{column.value_labels[code]}')" for code in labelled)
-            if not quote or suspicion(name, column):
-                codes = _NOT_QUOTED
-            notes.append(Note(name, "labelled_code", codes, int(np.isin(column.values, labelled).sum())))
+            quoted = None
+            if quote and not suspicion(name, column):
+                quoted = [f"{code:g} ('{column.value_labels[code]}')" for code in labelled]
+            n_cells = int(np.isin(column.values, labelled).sum())
+            notes.append(Note(name, "labelled_code", {"values": quoted}, cells=n_cells))
     if column.kind == "category" and not (options and options.keep_case):
         column = _merge_spellings(name, column, notes, quote=quote)
     with at("data", "categorical", name):
@@ -185,7 +185,7 @@ def _bounded(name: str, column: Column, notes: list[Note]) -> Column:
     """An open end becomes the date that stands for one in other files, so that it has a year and can be shown."""
     if column.kind != "date" or not (count := int(np.isinf(column.values).sum())):
         return column
-    notes.append(Note(name, "dates", "infinite dates read as 9999-12-31 or 0001-01-01", count))
+    notes.append(Note(name, "infinite_dates", cells=count))
     return replace(column, values=np.nan_to_num(column.values, nan=np.nan, posinf=LAST_DAY, neginf=FIRST_DAY))
 
 

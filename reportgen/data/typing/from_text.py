@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen.arrays import Array
-from reportgen.data.reading import Cells, Note, tidy
+from reportgen.data.notes import Note
+from reportgen.data.reading import Cells, tidy
 from reportgen.data.typing import dates
 from reportgen.data.typing.identifiers import may_quote
 from reportgen.data.typing.numbers import MARKS, Spellings, matches
 from reportgen.data.typing.values import to_numpy
-from reportgen.errors import RefusedError, listed
+from reportgen.errors import RefusedError
 from reportgen.frame import Column, alphabetical
 
 _ALWAYS_MISSING = r"^(|\.|NULL|NaN|nan|<NA>|\\N|#N/A|#NV|#(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|#NAME\?)$"
@@ -109,8 +110,10 @@ class TextColumn:
 
     def _spread(self, values: Array, kind: Any, missing: Array) -> Column:
         if (marked := missing & matches(self.distinct, ".")).any():
-            texts = listed((f"'{self.distinct[int(i)].as_py()}'" for i in np.flatnonzero(marked)), 6)
-            self.notes.append(Note(self.name, "missing", texts, int(self.counts[marked].sum())))
+            quoted = [f"'{self.distinct[int(i)].as_py()}'" for i in np.flatnonzero(marked)]
+            self.notes.append(
+                Note(self.name, "missing_by_marker", {"values": quoted}, cells=int(self.counts[marked].sum()))
+            )
         gap = -1 if kind == "category" else np.nan
         return Column(np.where(missing, gap, values)[self._encoded[1]], kind, label=self.cells.label)
 
@@ -140,7 +143,7 @@ class TextColumn:
         digits = matches(self.distinct, r"^\d+$")[self.filled].all()
         few = self.cells.declared and self._mostly(numeric) and numeric.sum() <= _FEW_CODES
         if few or (digits and matches(self.distinct, r"^0\d|^\d{16}").any()):
-            self.notes.append(Note(self.name, "codes", "numerals kept as codes; list it in data.numeric for numbers"))
+            self.notes.append(Note(self.name, "codes"))
             return True
         if self.cells.declared and numeric[self.filled].all():
             raise self._refusal(
@@ -179,9 +182,9 @@ class TextColumn:
                 "Set data.decimal to '.' or ','."
             )
         if "%" in units:
-            self.notes.append(Note(self.name, "numbers", "percentages read as fractions (5% is 0.05)"))
+            self.notes.append(Note(self.name, "percentages"))
         elif sign := "".join(units):
-            self.notes.append(Note(self.name, "numbers", f"the sign {sign} ignored"))
+            self.notes.append(Note(self.name, "sign_ignored", {"sign": sign}))
         return self._spread(values[0], "number", ~self.filled)
 
     def _dates(self) -> Column:
@@ -197,7 +200,7 @@ class TextColumn:
                     f"Set data.date_order to {' or '.join(fitting)}."
                 )
         if len(fitting) == 1:
-            self.notes.append(Note(self.name, "dates", f"dates read in the order {fitting[0]}"))
+            self.notes.append(Note(self.name, "date_order", {"order": fitting[0]}))
         return self._spread(found[fitting[0]], "date", ~self.filled)
 
     def category(self) -> Column:
@@ -209,7 +212,7 @@ class TextColumn:
                 matches(self.distinct, "^[A-Z]{2,5}$")[others].all()
                 and not matches(self.distinct, "^(YES|TRUE|MALE)$").any()
             ):
-                self.notes.append(Note(self.name, "na_level", "'NA' kept as a level", int(self.counts[na].sum())))
+                self.notes.append(Note(self.name, "na_level", cells=int(self.counts[na].sum())))
             else:
                 missing = missing | na
         raw = self._encoded[0].to_pylist()

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.data.reading import Cells, Note, tidy
+from reportgen.data.notes import Note
+from reportgen.data.reading import Cells, tidy
 from reportgen.data.typing.values import from_objects
 from reportgen.frame import Column, fold
 
@@ -33,4 +34,4 @@ def labelled_text(texts: Sequence[str | None], labels: Mapping[Any, str]) -> Col
 
 
 def declared_missing(name: str, count: int) -> list[Note]:
-    return [Note(name, "missing", "the file's own missing-value codes", count)] if count else []
+    return [Note(name, "missing_by_file", cells=count)] if count else []

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.data.reading import Note
+from reportgen.data.notes import Note
 from reportgen.data.typing.times import first_days
 from reportgen.errors import RefusedError
 from reportgen.formula.syntax import quote
@@ -78,15 +78,15 @@ def as_dates(columns: Mapping[str, Column], origin: datetime.date | None, notes:
     for name, column in columns.items():
         if name in serials and origin:
             days = np.floor(column.values) - (EPOCH - origin).days
-            notes.append(Note(name, "dates", "a spreadsheet's serial numbers read as dates"))
+            notes.append(Note(name, "serial_dates"))
         elif (from_digits := _from_digits(column)) is not None:
             days = from_digits
-            notes.append(Note(name, "dates", "numbers read as dates in the order ymd"))
+            notes.append(Note(name, "digit_dates"))
         elif column.missing.all():
             days = column.values
         elif _are_years(column):
             days = first_days(12 * (column.values - 1970))
-            notes.append(Note(name, "dates", "years read as their first days"))
+            notes.append(Note(name, "year_dates"))
         else:
             raise RefusedError(
                 f"Column '{name}' is used as a date, but holds numbers. If they count days, say from when, as in "

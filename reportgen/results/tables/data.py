@@ -1,10 +1,17 @@
 """The tables on the data."""
 
 import math
-from typing import Any
+from typing import TypedDict
 
 from reportgen.results.table import Count, FromCount, Key, Row, Value, optional
 from reportgen.results.tables.shapes import Tally
+
+
+class Learnt(TypedDict):
+    """What a call in a derived column took from the data, such as the breaks of cut(). A date is text."""
+
+    term: str
+    values: list[float] | list[str]
 
 
 class Variable(Row, table="variables"):
@@ -16,7 +23,7 @@ class Variable(Row, table="variables"):
     kind: Value[str]
     zero_one: Value[list[str] | None]
     derived: Value[str | None]
-    learnt: Value[list[dict[str, Any]] | None] = optional(None)
+    learnt: Value[list[Learnt] | None] = optional(None)
     saved_by: Value[str | None] = optional(None)
 
 

@@ -5,121 +5,182 @@ from typing import get_args
 
 import numpy as np
 
-from reportgen.document import untyped_plots as plots
-from reportgen.document.blocks import Block, Figure, TableColumn, table
-from reportgen.document.charts import Axis, Line, Mark, Panel
+from reportgen.document import plots
+from reportgen.document.blocks import Block, Figure
+from reportgen.document.charts import Axis, Colour, Line, Mark, Panel
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.errors import RefusedError
-from reportgen.frame import Column
 from reportgen.models.profiles import typical, varied
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRows, from_columns
+from reportgen.results.rows import Rows
+from reportgen.results.table import Count, FromCount, Key, Row, Value
+from reportgen.results.tables.shapes import CloudCell, Point
 from reportgen.section import Section
 from reportgen.stats.weighted import grid_counts
 from reportgen.study.options import QuantileMethod
 from reportgen.study.quantile_outcome import QuantileModels
 from reportgen.study.study import Study
 
-_SHARES = (0.05, 0.1, 0.5, 0.9, 0.95)
-_METHODS = {
-    "residual": "Mean plus residual quantile",
-    "normal": "Mean plus normal quantile",
-    "stratified": "Quantile within each value",
-    "quantile_regression": "Quantile regression",
-}
+_FAN = (0.05, 0.1, 0.5, 0.9, 0.95)  # the quantiles that are drawn beside the chosen one
 _LARGEST_COMPARISON = 50_000  # distinct rows; the linear programme grows faster than its rows
+_POINTS_ON_A_CURVE = 60
+_CELLS_ACROSS = 45
 
 
-def _curves(models: QuantileModels, method: QuantileMethod, shares: list[float], results: Results) -> None:
+class MethodEvents(Row, table="quantile_methods"):
+    """The events that one method of finding the limit gives. `x` is the quantile."""
+
+    method: Key[str]
+    used: Value[bool]
+    response: Value[str]
+    predictor: Value[str | None]
+    x: Value[float]
+    events: Count
+    rate: FromCount
+
+
+class Ties(Row, table="quantile_ties"):
+    """The rows that lie exactly on a method's limit. `variable` is the method."""
+
+    variable: Key[str]
+    on_limit: Count
+
+
+class QuantilePoint(Point, table="quantile_curves"):
+    """A quantile of the measurement, by one method, at one value of the first predictor."""
+
+    method: Key[str]
+    quantile: Key[float]
+
+
+class MeasurementCell(CloudCell, table="quantile_cloud"):
+    """A cell of the measurement against the first predictor."""
+
+
+class PredictorLevel(Row, table="quantile_levels"):
+    """A level of the first predictor, where that is a category."""
+
+    level: Key[str]
+
+
+def _record_curves(models: QuantileModels, method: QuantileMethod, quantiles: set[float], results: Results) -> None:
     """Against the first predictor, at typical values of any others."""
-    name, frame = models.design.inputs[0], models.frame
-    column = frame[name]
-    values = np.unique(column.values)
-    values = values[np.unique(np.linspace(0, len(values) - 1, 60).astype(int))]
-    grid = varied(typical(frame.only(models.design.inputs), models.weights), name, values)
-    for share in shares:
-        rows = from_columns(x=values.astype(float), y=models.limit(method, share).at(grid))
-        results.extend("quantile_curves", rows, method=method, quantile=share)
+    name = models.design.inputs[0]
+    distinct = np.unique(models.frame[name].values)
+    places = np.unique(np.linspace(0, len(distinct) - 1, _POINTS_ON_A_CURVE).astype(int))
+    values = distinct[places]
+    grid = varied(typical(models.frame.only(models.design.inputs), models.weights), name, values)
+    for quantile in sorted(quantiles):
+        limits = models.limit(method, quantile).at(grid)
+        for value, limit in zip(values, limits, strict=True):
+            results.add(QuantilePoint(method=method, quantile=quantile, x=float(value), y=limit))
+
+
+def _record_cloud(models: QuantileModels, predictor: str, results: Results) -> None:
+    column = models.frame[predictor]
+    for cell in grid_counts(column.values.astype(float), models.values, models.weights, _CELLS_ACROSS):
+        results.add(MeasurementCell(x=cell["x"], y=cell["y"], rows=cell["rows"]))
+    results.extend(PredictorLevel(level=level) for level in column.levels)
 
 
 def compute(study: Study, _: None, results: Results) -> None:
-    below, models = study.options.outcome.below_quantile, study.built.quantile_models
-    assert below is not None
+    chosen = study.options.outcome.below_quantile
+    models = study.built.quantile_models
+    assert chosen is not None
     assert models is not None
     predictor = next(iter(models.design.inputs), None)
     for method in get_args(QuantileMethod):
-        if method == "quantile_regression" != below.method and len(models.values) > _LARGEST_COMPARISON:
+        is_used = method == chosen.method
+        is_costly_extra = method == "quantile_regression" and not is_used
+        if is_costly_extra and len(models.values) > _LARGEST_COMPARISON:
             continue
         try:
-            limit = models.limit(method, below.quantile)
+            limit = models.limit(method, chosen.quantile)
         except RefusedError:
             continue  # too many strata for a method that was not chosen
         distance = limit.distance(models.frame)
-        events, on_limit = (
-            models.weights @ (distance <= limit.tolerance),
-            models.weights @ (np.abs(distance) <= limit.tolerance),
+        events = models.weights @ (distance <= limit.tolerance)
+        results.add(
+            MethodEvents(
+                method=method,
+                used=is_used,
+                response=models.response,
+                predictor=predictor,
+                x=chosen.quantile,
+                events=events,
+                rate=events / models.weights.sum(),
+            )
         )
-        shared = {"method": method, "used": method == below.method, "response": models.response, "predictor": predictor}
-        results.add("quantile_methods", **shared, x=below.quantile, events=events, rate=events / models.weights.sum())
-        results.add("quantile_ties", variable=method, on_limit=on_limit)
+        results.add(Ties(variable=method, on_limit=models.weights @ (np.abs(distance) <= limit.tolerance)))
         if predictor:
-            several = method != "quantile_regression" or method == below.method
-            _curves(models, method, sorted({below.quantile, *(_SHARES if several else ())}), results)
+            quantiles = {chosen.quantile} if is_costly_extra else {chosen.quantile, *_FAN}
+            _record_curves(models, method, quantiles, results)
     if predictor:
-        column: Column = models.frame[predictor]
-        results.extend("quantile_cloud", grid_counts(column.values.astype(float), models.values, models.weights, 45))
-        results.extend("quantile_levels", from_columns(level=column.levels))
+        _record_cloud(models, predictor, results)
 
 
-def _fan(rows: OldRows, chosen: float, colour: int = 0) -> list[Mark]:
-    return [
-        Line(part.column("x"), part.column("y"), colour=colour if share == chosen else "ink", thin=share != chosen)
-        for share, part in rows.by("quantile").items()
+def _fan(points: Rows[QuantilePoint], chosen: float) -> list[Mark]:
+    """One method's curves. That of the chosen quantile stands out."""
+    lines: list[Mark] = []
+    for quantile, curve in points.by(QuantilePoint.quantile).items():
+        x = curve.column(QuantilePoint.x)
+        y = curve.column(QuantilePoint.y)
+        lines.append(Line(x, y) if quantile == chosen else Line(x, y, colour="ink", thin=True))
+    return lines
+
+
+def _limits(view: View, used: MethodEvents) -> list[Mark]:
+    """The chosen quantile by each method."""
+    curves = view[QuantilePoint].where(QuantilePoint.quantile == used.x).by(QuantilePoint.method)
+    lines: list[Mark] = []
+    for place, (method, curve) in enumerate(curves.items()):
+        colour: Colour = 0 if method == used.method else "ink"
+        lines.append(plots.line(curve, label=view.say("method_name", method=method), colour=colour, dash=place))
+    return lines
+
+
+def _figures(view: View, used: MethodEvents, predictor: str) -> Iterator[Figure]:
+    x = Axis(view.label(predictor), names=view[PredictorLevel].column(PredictorLevel.level) or None)
+    y = Axis(view.variable(used.response))
+    own_points = view[QuantilePoint].where(QuantilePoint.method == used.method)
+    distribution = [plots.cloud(view[MeasurementCell]), *_fan(own_points, used.x)]
+    panels = [
+        Panel(distribution, x, y, view.say("distribution_title")),
+        Panel(_limits(view, used), x, y, view.say("limits_title")),
     ]
+    yield Figure(view.say("limit_caption", quantile=used.x), panels, height=66)
+
+    other_fans = [
+        Panel(_fan(points, used.x), x, y, view.say("method_name", method=method))
+        for method, points in view[QuantilePoint].by(QuantilePoint.method).items()
+        if method != used.method and len(points.distinct(QuantilePoint.quantile)) > 1
+    ]
+    yield Figure(view.say("other_methods_caption"), other_fans, columns=max(len(other_fans), 2), height=52)
 
 
 def present(view: View) -> Iterator[Block]:
-    methods = view["quantile_methods"]
-    used = methods.where(used=True)[0]
-    ties = {row["variable"]: row["on_limit"] for row in view["quantile_ties"]}
-    yield view.lead(
-        used=used, method=_METHODS[used["method"]].lower(), ties=ties[used["method"]], methods=methods.ordered("events")
-    )
-    if curves := view["quantile_curves"]:
-        x = Axis(view.label(used["predictor"]), names=view["quantile_levels"].column("level") or None)
-        y, share = Axis(view.variable(used["response"])), view.results.formats(used["x"], "share")
-        fan = [plots.cloud(view["quantile_cloud"]), *_fan(curves.where(method=used["method"]), used["x"])]
-        lines = [
-            plots.line(part, label=_METHODS[method], colour=0 if method == used["method"] else "ink", dash=dash)
-            for dash, (method, part) in enumerate(curves.where(quantile=used["x"]).by("method").items())
-        ]
-        yield Figure(
-            "Left: the rows, with the 5, 10, 50, 90 and 95% curves; the thick one is the limit. Right: the "
-            f"{share} limit by each method.",
-            [Panel(fan, x, y, "Distribution and quantiles"), Panel(lines, x, y, "The limit by method")],
-            height=66,
-        )
-        others = {
-            method: part
-            for method, part in curves.by("method").items()
-            if method != used["method"] and len(part.by("quantile")) > 1
-        }
-        panels = [Panel(_fan(part, used["x"]), x, y, _METHODS[method]) for method, part in others.items()]
-        yield Figure("The same five curves by the other methods.", panels, max(len(panels), 2), 52)
-    yield table(
-        "The events that each method would give.",
-        methods,
-        TableColumn("Method", lambda row: _METHODS[row["method"]] + " (used)" * row["used"]),
-        TableColumn("Events", "events", "count"),
-        TableColumn("Event rate", "rate", "percent"),
-        TableColumn("Exactly on the limit", lambda row: ties[row["method"]], "count"),
-    )
+    methods = view[MethodEvents]
+    used = methods.where(MethodEvents.used)[0]
+    ties = {row.variable: row.on_limit for row in view[Ties]}
+    counts = methods.having(MethodEvents.events).column(MethodEvents.events)
+    yield view.lead(used=used, ties=ties[used.method], counts=counts, are_all_known=len(counts) == len(methods))
+    if used.predictor and view[QuantilePoint]:
+        yield from _figures(view, used, used.predictor)
+
+    table = TableBuilder(methods)
+    table.add(view.say("method_header"), lambda row: view.say("method_cell", method=row.method, is_used=row.used))
+    table.add(view.say("events"), MethodEvents.events, style="count")
+    table.add(view.say("event_rate"), MethodEvents.rate, style="percent")
+    table.add(view.say("on_limit"), lambda row: ties[row.method], style="count")
+    yield table.build(view.say("methods_caption"))
 
 
 SECTION = Section(
     name="outcome",
     part="Data",
-    present=present,
-    compute=compute,
     applies=lambda spec: spec.outcome.below_quantile is not None,
+    writes=[MethodEvents, Ties, QuantilePoint, MeasurementCell, PredictorLevel],
+    compute=compute,
+    present=present,
 )

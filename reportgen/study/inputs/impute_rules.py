@@ -5,7 +5,7 @@ A saved model is validated as it is used, so it fills gaps by its own rules only
 
 from collections.abc import Collection, Mapping
 
-from reportgen.data.reading import Note
+from reportgen.data.notes import Note
 from reportgen.errors import RefusedError, at
 from reportgen.frame import number_text
 from reportgen.models.options import ModelOptions
@@ -61,5 +61,5 @@ def check_rules(
                     f"The model's risks are given, so filling '{column}' changes nothing. Remove this rule."
                 )
         if not users:
-            notes.append(Note(column, "not_imputed", "gaps not filled, as no model has it as a predictor"))
+            notes.append(Note(column, "not_imputed"))
     return notes

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.data.notes import Note
 from reportgen.data.readers.r.objects import Type, bits, numbers, pairs, strings, text
-from reportgen.data.reading import Cells, Note, Read
+from reportgen.data.reading import Cells, Read
 from reportgen.data.typing.labels import declared_missing, labelled_text, number_labels
 from reportgen.data.typing.times import DAY, Instants, find_zone, first_days, local_days
 from reportgen.data.typing.values import from_objects
@@ -15,7 +16,6 @@ from reportgen.errors import RefusedError
 from reportgen.frame import Column
 
 _PERIOD_SECONDS = {"year": 365.25 * DAY, "month": 365.25 * DAY / 12, "day": DAY, "hour": 3600, "minute": 60}
-_UNITS = {"secs": "seconds", "mins": "minutes"}
 
 
 def _texts(name: str, item: Any, encoding: str | None, notes: list[Note]) -> Column | Cells:
@@ -96,7 +96,7 @@ def _by_class(name: str, item: Any, encoding: str | None, notes: list[Note]) -> 
     if "Period" in classes:  # lubridate keeps all but the seconds in attributes
         return Column(values + sum(numbers(attributes[unit]) * size for unit, size in _PERIOD_SECONDS.items()))
     if "difftime" in classes:  # R computes in the column's own unit, which it may have chosen itself
-        notes += [Note(name, "numbers", f"durations in {_UNITS.get(unit, unit)}") for unit in strings(item, "units")]
+        notes += [Note(name, "durations", {"unit": unit}) for unit in strings(item, "units")]
     labels = {}
     if (codes := attributes.get("labels")) and codes.info.type in (Type.INT, Type.REAL):
         labels = dict(zip(numbers(codes).tolist(), strings(codes, "names", encoding), strict=False))

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import Any
 
+from reportgen.data.notes import Note
 from reportgen.data.options import Source
 from reportgen.data.readers.r import parser
 from reportgen.data.readers.r.columns import read_column
 from reportgen.data.readers.r.objects import pairs, strings
-from reportgen.data.reading import Cells, Note, Read, Reading, Wanted
+from reportgen.data.reading import Cells, Read, Reading, Wanted
 from reportgen.data.typing.times import Instants
 from reportgen.errors import RefusedError, listed, suggest
 from reportgen.frame import Column

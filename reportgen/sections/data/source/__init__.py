@@ -1,0 +1,1 @@
+"""Where the data came from, how it was read, and what became of every row."""
