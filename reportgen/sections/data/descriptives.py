@@ -71,7 +71,7 @@ def _by_moments(name: str, column: Column, weights: Array, y: Array) -> Descript
         kind=column.kind,
         level=None,
         rows=known_weights.sum(),
-        events=known_weights @ y,
+        events=float(known_weights @ y),
         of_events=event_mean,
         of_others=non_event_mean,
         sd_events=event_sd,
@@ -92,7 +92,7 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
             results.extend(_by_level(name, column, sample.weights, sample.y))
         else:
             results.add(_by_moments(name, column, sample.weights, sample.y))
-        missing = eligible.weights @ eligible.frame[name].blank
+        missing = float(eligible.weights @ eligible.frame[name].blank)
         results.add(MissingValues(variable=name, missing=missing, share=missing / eligible.total))
 
 

@@ -100,7 +100,8 @@ def compute(study: Study, _: None, results: Results) -> None:
         except RefusedError:
             continue  # too many strata for a method that was not chosen
         distance = limit.distance(models.frame)
-        events = models.weights @ (distance <= limit.tolerance)
+        events = float(models.weights @ (distance <= limit.tolerance))
+        on_limit = float(models.weights @ (np.abs(distance) <= limit.tolerance))
         results.add(
             MethodEvents(
                 method=method,
@@ -112,7 +113,7 @@ def compute(study: Study, _: None, results: Results) -> None:
                 rate=events / models.weights.sum(),
             )
         )
-        results.add(Ties(variable=method, on_limit=models.weights @ (np.abs(distance) <= limit.tolerance)))
+        results.add(Ties(variable=method, on_limit=on_limit))
         if predictor:
             quantiles = {chosen.quantile} if is_costly_extra else {chosen.quantile, *_FAN}
             _record_curves(models, method, quantiles, results)

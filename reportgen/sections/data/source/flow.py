@@ -10,7 +10,6 @@ from reportgen.document.words import sentence
 from reportgen.results.results import Results
 from reportgen.results.rules import Rule
 from reportgen.results.tables.data import DataSource, FlowStep, SampleCounts
-from reportgen.sections.data.source import verbatim
 from reportgen.study.options import MAIN
 from reportgen.study.sample import Sample
 
@@ -33,18 +32,15 @@ def record(sample: Sample, results: Results) -> None:
 def _step_name(view: View, step: FlowStep) -> str:
     if step.reason == "source":
         has_own_source = bool(view[DataSource].of(sample=step.sample))
-        return verbatim.say("first_step", has_own_source=has_own_source, condition=step.subject)
-    return verbatim.say("later_step", reason=step.reason, subject=view.label(step.subject))
+        return view.say("first_step", has_own_source=has_own_source, condition=step.subject)
+    return view.say("later_step", reason=step.reason, subject=view.label(step.subject))
 
 
 def diagram(view: View) -> Figure:
     """The rows that are not eligible leave from the first box, and those with gaps from a second."""
     read, *steps, _ = view[FlowStep].of(sample=MAIN)
     first_gap = next((place for place, step in enumerate(steps) if step.reason == "missing"), 0)
-    leaving = [
-        verbatim.say("box_left_out", step=_step_name(view, step), count=step.rows, formats=view.results.formats)
-        for step in steps
-    ]
+    leaving = [view.say("box_left_out", step=_step_name(view, step), count=step.rows) for step in steps]
     first_box = view.say("box_read", count=read.rows)
     if first_gap == 0:
         stages = [(first_box, leaving)]

@@ -4,14 +4,13 @@ import math
 
 from reportgen.data.load import Dataset
 from reportgen.data.notes import Note
+from reportgen.document import words
 from reportgen.document.blocks import Table, facts
 from reportgen.document.view import View
-from reportgen.document.words import sentence
 from reportgen.formats import Formats
 from reportgen.results.results import Results
 from reportgen.results.rules import Rule
 from reportgen.results.tables.data import DataSource, ReadingNote
-from reportgen.sections.data.source import verbatim
 from reportgen.study.study import Study
 
 LABELLED_CODE = Rule("labelled_code", section="data")
@@ -24,12 +23,12 @@ _RULE_BY_KIND = {"labelled_code": LABELLED_CODE, "merged": MERGED_LEVELS, "na_le
 
 
 def note_detail(note: Note) -> str:
-    return verbatim.say("note_detail", action=note.action, formats=Formats(), **note.facts)
+    return words.render("data", "note_detail", action=note.action, formats=Formats(), **note.facts)
 
 
 def _read_as(dataset: Dataset) -> str:
     details = {name: value for name, value in dataset.how.items() if name != "format"}
-    return verbatim.say("read_as", format=dataset.how["format"], details=details)
+    return words.render("data", "read_as", format=dataset.how["format"], details=details)
 
 
 def _record_note(note: Note, sample: str, results: Results) -> None:
@@ -53,5 +52,5 @@ def record(study: Study, results: Results) -> None:
 
 def sources_table(view: View) -> Table:
     return facts(
-        (sentence(view.tag(source.sample)), verbatim.say("source", source=source)) for source in view[DataSource]
+        (words.sentence(view.tag(source.sample)), view.say("source", source=source)) for source in view[DataSource]
     )

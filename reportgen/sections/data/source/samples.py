@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.results.results import Results
 from reportgen.results.rules import Rule
 from reportgen.results.tables.data import SampleCounts
+from reportgen.stats.tails import ratio
 from reportgen.study.options import MAIN
 from reportgen.study.sample import Sample
 from reportgen.study.study import Study
@@ -18,15 +19,15 @@ SHARED_CLUSTERS = Rule("shared_clusters", section="data", status="note")
 
 
 def record(sample: Sample, results: Results) -> None:
-    events = math.nan if sample.y is None else sample.weights @ sample.y
+    events = math.nan if sample.y is None else float(sample.weights @ sample.y)
     non_events = sample.total - events
     results.add(
         SampleCounts(
             sample=sample.name,
             rows=sample.total,
             events=events,
-            rate=events / sample.total,
-            population_rate=events / (events + non_events * sample.inflation),
+            rate=ratio(events, sample.total),
+            population_rate=ratio(events, events + non_events * sample.inflation),
         )
     )
     if sample.y is None:

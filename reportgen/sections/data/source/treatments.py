@@ -9,7 +9,6 @@ from reportgen.document.view import View
 from reportgen.formula.learnt import function_of
 from reportgen.results.results import Results
 from reportgen.results.tables.data import Imputation, ReadingNote, Variable
-from reportgen.sections.data.source import verbatim
 from reportgen.study.options import MAIN
 from reportgen.study.study import Study
 
@@ -28,7 +27,8 @@ def record_imputation(study: Study, results: Results) -> None:
         return
     main = study.samples[MAIN]
     for name, value in predictor.imputed.items():
-        results.add(Imputation(variable=name, x=value, missing=main.weights @ main.frame[name].blank))
+        missing = float(main.weights @ main.frame[name].blank)
+        results.add(Imputation(variable=name, x=value, missing=missing))
 
 
 def _derivation(view: View, variable: Variable) -> str:
@@ -36,17 +36,17 @@ def _derivation(view: View, variable: Variable) -> str:
     if variable.learnt:
         terms = [(each["term"], function_of(each["term"]), each["values"]) for each in variable.learnt]
         learnt = view.say("learnt", terms=terms, saved_by=variable.saved_by)
-    return verbatim.say("derived", expression=variable.derived, learnt=learnt)
+    return view.say("derived", expression=variable.derived, learnt=learnt)
 
 
 def _treatments(view: View) -> Iterator[_Treatment]:
     for variable in view[Variable].having(Variable.derived):
         yield _Treatment(variable.name, _derivation(view, variable))
     for note in view[ReadingNote].where(ReadingNote.kind != "unmatched"):
-        description = verbatim.say("noted", note=note, is_of_main=note.sample == MAIN)
+        description = view.say("noted", note=note, is_of_main=note.sample == MAIN)
         yield _Treatment(note.variable, description, note.rows, note.withheld)
     for imputation in view[Imputation]:
-        description = verbatim.say("filled", value=imputation.x, formats=view.results.formats)
+        description = view.say("filled", value=imputation.x)
         yield _Treatment(imputation.variable, description, imputation.missing, imputation.withheld)
 
 
