@@ -1,8 +1,10 @@
-"""The two ways in which a run stops on purpose."""
+"""The two ways in which a run stops on purpose, and the exit status that each gives."""
 
 import difflib
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from enum import IntEnum
 
 SpecKey = tuple[str | int, ...]
 
@@ -19,6 +21,24 @@ class FaultError(Exception):
     """Something outside the input went wrong: a missing library, a full disk, a server that is down."""
 
 
+class ExitStatus(IntEnum):
+    """From best to worst."""
+
+    OK = 0
+    FAILED = 1  # the verdict is a fail, or a comparison found differences
+    REFUSED = 2
+    FAULT = 3
+
+
+def explain(error: Exception) -> tuple[ExitStatus, str]:
+    """The status and the message with which an error ends a command."""
+    if isinstance(error, RefusedError):
+        return ExitStatus.REFUSED, str(error)
+    if isinstance(error, FaultError):
+        return ExitStatus.FAULT, str(error)
+    return ExitStatus.FAULT, "This is a fault in reportgen.\n" + "".join(traceback.format_exception(error))
+
+
 @contextmanager
 def at(*key: str | int) -> Iterator[None]:
     """Blame a spec key for any refusal inside the block that names none."""
@@ -31,7 +51,10 @@ def at(*key: str | int) -> Iterator[None]:
 
 def listed(items: Iterable[object], most: int = 12) -> str:
     words = [str(item)[:80] for item in items]
-    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
+    text = ", ".join(words[:most])
+    if len(words) > most:
+        text += f" and {len(words) - most} more"
+    return text
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

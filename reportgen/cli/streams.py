@@ -5,6 +5,13 @@ import os
 import sys
 from typing import Any, TextIO
 
+from reportgen.cli.terminal import Terminal
+from reportgen.errors import ExitStatus
+
+_ONLY_PRINT = {"check", "schema", "--version"}
+_STDOUT = 1
+_STDERR = 2
+
 
 class Outlet(io.FileIO):
     """It drops what cannot be written, and keeps the reason."""
@@ -24,7 +31,7 @@ def _occupy_closed_descriptors() -> None:
 
     The stand-in is opened for reading, so that writing to it fails as it did before.
     """
-    while (descriptor := os.open(os.devnull, os.O_RDONLY)) <= 2:
+    while (descriptor := os.open(os.devnull, os.O_RDONLY)) <= _STDERR:
         os.set_inheritable(descriptor, True)
     os.close(descriptor)
 
@@ -37,7 +44,18 @@ def _text_stream(outlet: Outlet, original: TextIO | None) -> TextIO:
 def protect() -> Outlet:
     """Replace both streams, for all code in the process. Returns the outlet of standard output."""
     _occupy_closed_descriptors()
-    output = Outlet(1, "w", closefd=False)
+    output = Outlet(_STDOUT, "w", closefd=False)
     sys.stdout = _text_stream(output, sys.stdout)
-    sys.stderr = _text_stream(Outlet(2, "w", closefd=False), sys.stderr)
+    sys.stderr = _text_stream(Outlet(_STDERR, "w", closefd=False), sys.stderr)
     return output
+
+
+def require_printed(output: Outlet) -> None:
+    """A command whose only product is its text has failed if that was lost. Any other keeps its own status."""
+    sys.stdout.flush()
+    if output.failure is None:
+        return
+    if sys.argv[1] in _ONLY_PRINT or "--help" in sys.argv:
+        if not isinstance(output.failure, BrokenPipeError):  # a reader such as `head` has had enough
+            Terminal().say_error(f"Cannot print: {output.failure.strerror}.")
+        raise SystemExit(ExitStatus.FAULT)

@@ -19,9 +19,12 @@ from pathlib import Path
 from reportgen.errors import FaultError, RefusedError
 from reportgen.pipeline import stopping
 
-MANIFEST, BACKUP = ".reportgen.json", ".reportgen-previous"
-_STAGE, _LOCK = ".reportgen-stage", ".reportgen.lock"
+MANIFEST = ".reportgen.json"
+BACKUP = ".reportgen-previous"
+_STAGE = ".reportgen-stage"
+_LOCK = ".reportgen.lock"
 MODEL = "model.json"
+INDEX = "index.html"
 _EARLIER_MODEL = re.compile(r"model-earlier-(\d+)\.json")
 
 
@@ -89,7 +92,8 @@ def _link(source: Path, target: Path) -> None:
 
 
 def _restore(folder: Path) -> None:
-    backup, stage = folder / BACKUP, folder / _STAGE
+    backup = folder / BACKUP
+    stage = folder / _STAGE
     if backup.is_dir():
         for name in _unchanged(folder, _listed(stage / MANIFEST)):
             (folder / name).unlink()
@@ -104,7 +108,10 @@ def _restore(folder: Path) -> None:
 
 def _require_replaceable(folder: Path, names: Collection[str], own: Collection[str], inputs: Collection[Path]) -> None:
     """A file in the way stops the run, unless it is one of the previous run's `own`."""
-    for path in (folder / name for name in names if os.path.lexists(folder / name)):
+    for name in names:
+        path = folder / name
+        if not os.path.lexists(path):
+            continue
         if any(other.exists() and path.exists() and path.samefile(other) for other in inputs):
             raise RefusedError(f"{path} is an input of this run, and would be replaced. Write to another folder.")
         if path.name not in own:
@@ -160,9 +167,10 @@ def replace_set(folder: Path, files: Mapping[str, bytes], inputs: Collection[Pat
     with locked(folder):
         _restore(folder)
         previous = _unchanged(folder, _listed(folder / MANIFEST))
-        if previous and ("index.html" in previous) != ("index.html" in files):
+        if previous and (INDEX in previous) != (INDEX in files):
             raise RefusedError(f"{folder} holds {previous[0]}, from another kind of run. Write to another folder.")
-        old, new = list(previous), dict(files)
+        old = list(previous)
+        new = dict(files)
         if MODEL not in files or _holds(folder / MODEL, files[MODEL]):
             old = [name for name in old if name != MODEL]
             new.pop(MODEL, None)

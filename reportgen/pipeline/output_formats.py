@@ -6,10 +6,13 @@ from reportgen.errors import RefusedError, suggest
 
 FORMATS = ("html", "pdf", "json", "docx", "xlsx", "brief", "svg", "png")
 DEFAULT_FORMATS = ("html", "pdf", "json")
+PDF_FORMATS = frozenset({"pdf", "brief"})
 
 
 def parse_formats(formats: str | Collection[str]) -> list[str]:
-    names = [name.strip().lower() for name in (formats.split(",") if isinstance(formats, str) else formats)]
+    if isinstance(formats, str):
+        formats = formats.split(",")
+    names = [name.strip().lower() for name in formats]
     for name in names or [""]:
         if name not in FORMATS:
             raise RefusedError(f"There is no format '{name}'. {suggest(name, FORMATS)}")

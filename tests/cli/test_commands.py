@@ -12,7 +12,7 @@ import pytest
 
 import reportgen
 from reportgen.errors import FaultError
-from reportgen.pipeline import analysis, batch, computing, output
+from reportgen.pipeline import analysis, batch, computing, index_page, output
 from reportgen.pipeline.job import run_spec
 from reportgen.pipeline.verify import numbers
 from reportgen.render import pdf
@@ -238,8 +238,8 @@ def test_the_index_has_the_worst_first_with_the_measures_of_the_sample_under_rev
         spec("failed.yaml", "acceptance: [{metric: auc, min: 0.9}]\nsamples: {held: {where: fold <= 2}}"),
         spec("refused.yaml", "sed: 1"),
     ]
-    endings = [run_spec(Path(each), Path("out", Path(each).stem), ["json"], [], Workers(1)) for each in specs]
-    page = batch.write_index(Path("out"), endings).read_text().partition("<tbody>")[2]
+    summaries = [run_spec(Path(each), Path("out", Path(each).stem), ["json"], [], Workers(1)) for each in specs]
+    page = index_page.write_index(Path("out"), summaries).read_text().partition("<tbody>")[2]
     assert re.findall(r"(\w+)\.yaml", page) == ["refused", "failed", "warned", "passed"]
     cells = np.reshape(re.findall(r'<td class="n">(.*?)</td>', page), (4, 4))
     failed = reportgen.run("failed.yaml")
