@@ -1,17 +1,23 @@
 """Pearson residuals against the fit and each numeric predictor; their local variance; binned residuals."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.document import untyped_plots as plots
+from reportgen.arrays import Array
+from reportgen.document import plots
 from reportgen.document.blocks import Block, Figure
 from reportgen.document.charts import Axis, Band, Guide, Mark, Panel, Points
 from reportgen.document.view import View
 from reportgen.evaluation.grades import binomial_p
+from reportgen.models.fitted import FittedRegression
 from reportgen.results.results import Results
+from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule
-from reportgen.results.untyped import from_columns
+from reportgen.results.table import Key, Row, Value
+from reportgen.results.tables.diagnostics import ResidualBin
+from reportgen.results.tables.shapes import CloudCell, Interval, Point
 from reportgen.section import NoOptions, NotApplicableError, Section
 from reportgen.stats.links import LINKS
 from reportgen.stats.regression import Fit
@@ -23,109 +29,169 @@ from reportgen.study.study import Study
 
 BINNED_RESIDUALS = Rule("binned_residuals", section="residuals", breach="below", threshold=0.01, value_style="p")
 
-_ETA = "(linear predictor)"
-_PREDICTORS = 7
+_LINEAR_PREDICTOR = "(linear predictor)"
+_MOST_CURVES = 8
+_FEWEST_BINS = 5
+_MOST_BINS = 40
+_CHANCE_OUTSIDE = 0.05
+_KNOTS = 4
+_CELLS_ACROSS = 32
 
 
-def _bins(fit: Fit, results: Results) -> None:
-    weights, y = fit.likelihood.weights, fit.likelihood.y
-    group = quantile_groups(fit.eta, weights, int(np.clip(np.sqrt(fit.likelihood.total) / 2, 5, 40)))
-    rows = np.bincount(group, weights)
+class ResidualPoint(Point, Interval, table="residual_smooths"):
+    """A point of the smooth curve of the Pearson residuals against a variable."""
 
-    def mean(values: np.ndarray) -> np.ndarray:
-        return np.bincount(group, weights * values) / rows
+    variable: Key[str]
 
-    residual, margin = mean(y - fit.risk), Z95 * np.sqrt(mean((fit.risk * (1 - fit.risk)).clip(0)) / rows)
-    variance = ratio((mean(fit.pearson**2) - mean(fit.pearson) ** 2) * rows, rows - 1)
-    outside = np.abs(residual) > margin
-    columns = from_columns(
-        rows=rows,
-        events=mean(y) * rows,
-        predicted=mean(fit.risk),
-        residual=residual,
-        margin=margin,
-        variance=variance,
-        outside=outside,
-    )
-    results.extend("binned_residuals", columns, model=PRIMARY, sample=MAIN)
-    results.check(
-        BINNED_RESIDUALS,
-        binomial_p(len(rows), outside.sum(), 0.05),
-        model=PRIMARY,
-        outside=outside.sum(),
-        bins=len(rows),
-    )
+
+class ResidualCell(CloudCell, table="residual_cloud"):
+    """A cell of the scatter plot of the Pearson residuals against a variable."""
+
+    variable: Key[str]
+
+
+class ResidualPlots(Row, table="residual_plots"):
+    """How many of the possible curves are drawn."""
+
+    drawn: Value[int]
+    possible: Value[int]
+
+
+@dataclass(frozen=True)
+class _Curve:
+    variable: str
+    values: Array
+    points: list[ResidualPoint]
+    departure: float  # the furthest from zero, in half-widths of its interval
+
+
+def _add_bins(fit: Fit, results: Results) -> None:
+    weights = fit.likelihood.weights
+    y = fit.likelihood.y
+    n_bins = int(np.clip(np.sqrt(fit.likelihood.total) / 2, _FEWEST_BINS, _MOST_BINS))
+    group = quantile_groups(fit.eta, weights, n_bins)
+    sizes = np.bincount(group, weights)
+
+    def mean(values: Array) -> Array:
+        return np.bincount(group, weights * values) / sizes
+
+    events = mean(y) * sizes
+    predicted = mean(fit.risk)
+    residual = mean(y - fit.risk)
+    margin = Z95 * np.sqrt(mean((fit.risk * (1 - fit.risk)).clip(0)) / sizes)
+    variance = ratio((mean(fit.pearson**2) - mean(fit.pearson) ** 2) * sizes, sizes - 1)
+    for index, size in enumerate(sizes):
+        results.add(
+            ResidualBin(
+                model=PRIMARY,
+                sample=MAIN,
+                rows=size,
+                events=events[index],
+                predicted=predicted[index],
+                residual=residual[index],
+                margin=margin[index],
+                variance=variance[index],
+                outside=abs(residual[index]) > margin[index],
+            )
+        )
+
+
+def _judge(bins: Rows[ResidualBin], results: Results) -> None:
+    n_outside = len(bins.where(ResidualBin.outside))
+    p_value = binomial_p(len(bins), n_outside, _CHANCE_OUTSIDE)
+    results.check(BINNED_RESIDUALS, p_value, model=PRIMARY, outside=n_outside, bins=len(bins))
+
+
+def _curve(fit: Fit, variable: str, values: Array) -> _Curve | None:
+    has_inner_values = ((values > values.min()) & (values < values.max())).any()
+    if not has_inner_values:
+        return None
+    smoothed = smooth(values, fit.pearson, fit.likelihood.weights, LINKS["identity"], _KNOTS)
+    if smoothed is None:
+        return None
+    _, grid, (heights, lows, highs) = smoothed
+    points = [
+        ResidualPoint(variable=variable, x=x, y=y, low=low, high=high)
+        for x, y, low, high in zip(grid, heights, lows, highs, strict=True)
+    ]
+    return _Curve(variable, values, points, departure=float(np.abs(ratio(heights, highs - heights)).max()))
+
+
+def _priority(curve: _Curve) -> float:
+    return np.inf if curve.variable == _LINEAR_PREDICTOR else curve.departure
+
+
+def _add_curves(fitted: FittedRegression, results: Results) -> None:
+    fit = fitted.fit
+    numbers = {name: fitted.frame[name].values for name in fitted.frame if fitted.frame[name].kind == "number"}
+    curves = []
+    for variable, values in {_LINEAR_PREDICTOR: fit.eta, **numbers}.items():
+        if curve := _curve(fit, variable, values):
+            curves.append(curve)
+    drawn = [curve.variable for curve in sorted(curves, key=_priority, reverse=True)[:_MOST_CURVES]]
+    for curve in curves:
+        if curve.variable in drawn:
+            results.extend(curve.points)
+            for cell in grid_counts(curve.values, fit.pearson, fit.likelihood.weights, _CELLS_ACROSS):
+                results.add(ResidualCell(variable=curve.variable, x=cell["x"], y=cell["y"], rows=cell["rows"]))
+    results.add(ResidualPlots(drawn=len(drawn), possible=len(curves)))
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     fitted = study.primary.fitted
     if fitted is None or fitted.fit.status != "ok":
-        raise NotApplicableError("Residuals need a regular fit on this data.")
-    fit, weights = fitted.fit, fitted.fit.likelihood.weights
-    _bins(fit, results)
-    curves = []
-    for name in [_ETA, *(name for name in fitted.frame if fitted.frame[name].kind == "number")]:
-        x = fit.eta if name == _ETA else fitted.frame[name].values
-        curved = ((x > x.min()) & (x < x.max())).any()
-        if curved and (found := smooth(x, fit.pearson, weights, LINKS["identity"], 4)):
-            grid, (y, low, high) = found[1:]
-            curves.append(
-                (
-                    name,
-                    from_columns(x=grid, y=y, low=low, high=high),
-                    grid_counts(x, fit.pearson, weights, 32),
-                    float(np.abs(ratio(y, (high - y))).max()),
-                )
-            )
-    worst = sorted(curves, key=lambda curve: -np.inf if curve[0] == _ETA else -curve[3])[: _PREDICTORS + 1]
-    for name, rows, cells, _departure in (curve for curve in curves if curve in worst):
-        results.extend("residual_smooths", rows, variable=name)
-        results.extend("residual_cloud", cells, variable=name)
-    results.add("residual_plots", drawn=len(worst), possible=len(curves))
+        raise NotApplicableError("no_regular_fit")
+    _add_bins(fitted.fit, results)
+    _judge(results[ResidualBin], results)
+    _add_curves(fitted, results)
+
+
+def _binned_figure(view: View) -> Figure:
+    bins = view[ResidualBin]
+    predicted = bins.column(ResidualBin.predicted)
+    margins = bins.column(ResidualBin.margin)
+    residuals: list[Mark] = [
+        Band(predicted, [-margin for margin in margins], margins, colour="grey"),
+        Guide(y=0),
+        Points(predicted, bins.column(ResidualBin.residual)),
+    ]
+    variances: list[Mark] = [Guide(y=1), Points(predicted, bins.column(ResidualBin.variance))]
+    risk_axis = Axis(view.say("fitted_risk"), "percent")
+    panels = [
+        Panel(residuals, risk_axis, Axis(view.say("observed_less_fitted"), "percent"), view.say("binned_residuals")),
+        Panel(variances, risk_axis, Axis(view.say("variance"), limits=(0, None)), view.say("local_variance")),
+    ]
+    return Figure(view.say("bins_caption"), panels, height=50)
+
+
+def _curves_figure(view: View) -> Figure:
+    panels = []
+    for variable, points in view[ResidualPoint].by(ResidualPoint.variable).items():
+        cells = view[ResidualCell].where(ResidualCell.variable == variable)
+        marks: list[Mark] = [plots.cloud(cells), Guide(y=0), *plots.curve(points)]
+        label = view.say("linear_predictor") if variable == _LINEAR_PREDICTOR else view.label(variable)
+        panels.append(Panel(marks, Axis(label), Axis(view.say("pearson_residual"))))
+    return plots.grid(view.say("curves_caption"), panels, height=42)
 
 
 def present(view: View) -> Iterator[Block]:
-    bins, smooths = view["binned_residuals"], view["residual_smooths"].by("variable")
-    names = {name: "Linear predictor" if name == _ETA else view.label(name) for name in smooths}
+    bins = view[ResidualBin]
     yield view.lead(
-        outside=len(bins.where(outside=True)),
+        outside=len(bins.where(ResidualBin.outside)),
         bins=len(bins),
-        plots=view["residual_plots"][0],
-        largest=max((abs(row["y"]) for row in view["residual_smooths"]), default=None),
+        plots=view[ResidualPlots][0],
+        largest=max((abs(point.y) for point in view[ResidualPoint]), default=None),
     )
-    risk, x, margins = Axis("Fitted risk", "percent"), bins.column("predicted"), bins.column("margin")
-    binned: list[Mark] = [
-        Band(x, [-m for m in margins], margins, colour="grey"),
-        Guide(y=0),
-        Points(x, bins.column("residual")),
-    ]
-    yield Figure(
-        "In bins of fitted risk: the mean residual with its 95% range of chance, and the variance of the Pearson "
-        "residuals.",
-        [
-            Panel(binned, risk, Axis("Observed − fitted", "percent"), "Binned residuals"),
-            Panel(
-                [Guide(y=1), Points(x, bins.column("variance"))],
-                risk,
-                Axis("Variance", limits=(0, None)),
-                "Local variance",
-            ),
-        ],
-        height=50,
-    )
-    panels = [
-        Panel(
-            [plots.cloud(view["residual_cloud"].where(variable=name)), Guide(y=0), *plots.curve(rows)],
-            Axis(names[name]),
-            Axis("Pearson residual"),
-        )
-        for name, rows in smooths.items()
-    ]
-    yield plots.grid(
-        "Pearson residuals, with a smooth curve and its 95% interval. Darker cells hold more rows.", panels, 42
-    )
+    yield _binned_figure(view)
+    yield _curves_figure(view)
 
 
 SECTION = Section(
-    name="residuals", part="Diagnostics", present=present, compute=compute, options=NoOptions, rules=[BINNED_RESIDUALS]
+    name="residuals",
+    part="Diagnostics",
+    options=NoOptions,
+    writes=[ResidualBin, ResidualPoint, ResidualCell, ResidualPlots],
+    rules=[BINNED_RESIDUALS],
+    compute=compute,
+    present=present,
 )
