@@ -11,8 +11,8 @@ from reportgen.results.results import Results
 from reportgen.results.tables.data import Variable
 from reportgen.results.tables.models import ModelDefinition, ModelTerm
 from reportgen.study.options import PRIMARY
+from reportgen.study.study import RISK
 
-RISK = "(risk)"
 _CODINGS = ("factor", "as.factor", "as.numeric", "relevel", "addNA", "cut", *BASES)
 _TIMES = " × "
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol, TypeVar, overload
 
@@ -125,6 +125,10 @@ class View:
         about = metrics.METRICS[metric]
         return TableColumn((header or about.title) + " (95% CI)" * interval, value, about.style)
 
+    def with_words(self, file: str) -> "View":
+        """The same results, worded by another file under templates/text."""
+        return replace(self, section=file)
+
     def has(self, block: str) -> bool:
         return words.has(self.section, block)
 
@@ -147,6 +151,10 @@ class View:
 
     def prose(self, markdown: str, label: str | None = None) -> Prose:
         return Prose(QUOTE.sub(self._quoted, markdown), label)
+
+    def passage(self, markdown: str | None) -> list[Prose]:
+        """The author's text, or nothing where there is none."""
+        return [self.prose(markdown)] if markdown else []
 
     def _quoted(self, reference: re.Match[str]) -> str:
         quote = self[Quote].where(Quote.reference == reference[1])[0]

@@ -1,10 +1,10 @@
 """Every section in the order of the report, and the profiles that choose among them."""
 
-from reportgen.sections import authored
-from reportgen.sections.appendices import appendix, checklist
+from reportgen.sections.appendices import checklist, checks, record
 from reportgen.sections.data import descriptives, outcome
 from reportgen.sections.data.source import section as source
 from reportgen.sections.diagnostics import collinearity, influence, replication, residuals, specification
+from reportgen.sections.introduction import authored as introduction
 from reportgen.sections.model import effects, links, models, penalty, selection, term_tests
 from reportgen.sections.model.coefficients import section as coefficients
 from reportgen.sections.performance import (
@@ -17,8 +17,10 @@ from reportgen.sections.performance import (
     subgroups,
 )
 from reportgen.sections.performance.grades import section as grades
+from reportgen.sections.sign_off import authored as sign_off
 from reportgen.sections.summary import first_page
 from reportgen.sections.validation import (
+    acceptance,
     bootstrap,
     changes,
     comparison,
@@ -30,7 +32,9 @@ from reportgen.sections.validation import (
 
 SECTIONS = (
     first_page.SECTION,
-    *authored.OPENING,
+    introduction.PURPOSE,
+    introduction.SCOPE,
+    introduction.ASSUMPTIONS,
     source.SECTION,
     outcome.SECTION,
     descriptives.SECTION,
@@ -61,11 +65,16 @@ SECTIONS = (
     recalibration.SECTION,
     sample_size.SECTION,
     changes.SECTION,
-    first_page.CRITERIA,
-    *authored.CLOSING,
+    acceptance.SECTION,
+    sign_off.LIMITATIONS,
+    sign_off.FINDINGS,
+    sign_off.OPINION,
+    sign_off.SIGNATURES,
     checklist.SECTION,
-    appendix.CHECKS,
-    *appendix.CLOSING,
+    checks.SECTION,
+    record.LEFT_OUT,
+    record.SPEC,
+    record.PROVENANCE,
 )
 
 _STANDARD = {

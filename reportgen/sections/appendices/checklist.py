@@ -2,115 +2,125 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
-from reportgen.document.blocks import Block, Cell, TableColumn, table
+from reportgen.document.blocks import Block, Cell
 from reportgen.document.options import PROSE
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.results.untyped import OldRow
+from reportgen.results.table import Row
+from reportgen.results.tables.data import Descriptive
+from reportgen.results.tables.models import FitSummary, MetricValue
+from reportgen.results.tables.performance import CapPoint, Grade, Migration, NetBenefit, RatingScale, Subgroup
+from reportgen.results.tables.validation import BASELINE, AucTest, Optimism, Recalibration, RequiredSize, Shift
 from reportgen.section import NoOptions, Section
 from reportgen.study.options import CROSS_VALIDATED, MAIN
+
+R = TypeVar("R", bound=Row)
+Evidence = Callable[[View], object]
 
 
 @dataclass(frozen=True)
 class Topic:
     """Only the author can cover one without a section. A section covers it only where the `evidence` is there."""
 
-    title: str
+    name: str
     section: str | None = None
-    evidence: Callable[[View], object] = lambda _: True
+    evidence: Evidence = lambda _: True
 
 
-def _holds(name: str, column: str, **key: object) -> Callable[[View], object]:
-    """Whether a table of results has a value for the primary model."""
-    return lambda view: view.own(name).where(**key).having(column)
+def _has_value(table: type[R], column: Callable[[R], object], *conditions: Callable[[R], object]) -> Evidence:
+    """For the primary model."""
+    return lambda view: view.own(table).where(*conditions).having(column)
 
 
 def _was_fitted(view: View) -> bool:
-    return bool(view.primary["kind"] == "fitted")
+    return view.primary.kind == "fitted"
 
 
 def _has_usable_coefficients(view: View) -> bool:
-    return all(fit["status"] in ("ok", "boundary") for fit in view.own("fit"))
+    return all(fit.status in ("ok", "boundary") for fit in view.own(FitSummary))
 
 
 def _compares_with_development(view: View) -> bool:
     """The main sample is the development data only of a model that was fitted on it."""
-    rows = view["stability"].having("psi")
-    on_main = rows.where(reference=MAIN) or rows.where(sample=MAIN)
-    return bool(rows.where(reference="baseline") or (_was_fitted(view) and on_main))
+    shifts = view[Shift].having(Shift.psi)
+    if shifts.where(Shift.reference == BASELINE):
+        return True
+    return _was_fitted(view) and any(MAIN in (shift.sample, shift.reference) for shift in shifts)
 
 
-_DISCRIMINATION = _holds("metrics", "value", metric="auc")
-_CALIBRATION = _holds("metrics", "value", metric="observed_expected")
-_OPENING = [
-    Topic("Purpose and intended use", "purpose"),
-    Topic("Scope and population", "scope"),
-    Topic("Source of the data, exclusions and missing values", "data"),
-]
-_CLOSING = [Topic("Limitations", "limitations"), Topic("The author's conclusion", "opinion")]
+_HAS_AUC = _has_value(MetricValue, MetricValue.value, MetricValue.metric == "auc")
+_HAS_CALIBRATION = _has_value(MetricValue, MetricValue.value, MetricValue.metric == "observed_expected")
+_IS_CROSS_VALIDATED = _has_value(MetricValue, MetricValue.value, MetricValue.sample == CROSS_VALIDATED)
+
+_OPENING = [Topic("purpose", "purpose"), Topic("scope", "scope"), Topic("data", "data")]
 _PERFORMANCE = [
-    Topic("Discrimination", "discrimination", _DISCRIMINATION),
-    Topic("Calibration", "calibration", _CALIBRATION),
+    Topic("discrimination", "discrimination", _HAS_AUC),
+    Topic("calibration", "calibration", _HAS_CALIBRATION),
 ]
-_TOPICS = {
+_CLOSING = [Topic("limitations", "limitations"), Topic("opinion", "opinion")]
+_BY_PROFILE = {
     "clinical": [
-        Topic("Characteristics of the participants", "descriptives", lambda view: view["descriptives"]),
-        Topic("Sample size", "sample_size", _holds("sample_size", "needed")),
-        Topic("Type of model", "models", lambda view: view.primary["link"]),
-        Topic("How the model was built", "models", _was_fitted),
-        Topic("The full model, to compute a risk from", "coefficients", _has_usable_coefficients),
+        Topic("participants", "descriptives", lambda view: view[Descriptive]),
+        Topic("sample_size", "sample_size", _has_value(RequiredSize, RequiredSize.needed)),
+        Topic("type_of_model", "models", lambda view: view.primary.link),
+        Topic("building", "models", _was_fitted),
+        Topic("full_model", "coefficients", _has_usable_coefficients),
         *_PERFORMANCE,
-        Topic("Clinical utility", "decision_curve", _holds("net_benefit", "net_benefit")),
-        Topic("Internal validation by the bootstrap", "bootstrap", _holds("optimism", "corrected")),
-        Topic(
-            "Internal validation by cross-validation",
-            "cross_validation",
-            _holds("metrics", "value", sample=CROSS_VALIDATED),
-        ),
-        Topic("Performance in subgroups", "subgroups", _holds("subgroups", "auc")),
-        Topic("Differences between development and evaluation data", "stability", _compares_with_development),
-        Topic("Model updating", "recalibration", _holds("recalibration", "slope")),
-        Topic("How and when the outcome and the predictors were measured"),
-        Topic("Ethics, funding, protocol, registration, and sharing of data and code"),
-        Topic("Involvement of patients and the public"),
+        Topic("utility", "decision_curve", _has_value(NetBenefit, NetBenefit.net_benefit)),
+        Topic("bootstrap", "bootstrap", _has_value(Optimism, Optimism.corrected)),
+        Topic("cross_validation", "cross_validation", _IS_CROSS_VALIDATED),
+        Topic("subgroups", "subgroups", _has_value(Subgroup, Subgroup.auc)),
+        Topic("differences", "stability", _compares_with_development),
+        Topic("updating", "recalibration", _has_value(Recalibration, Recalibration.slope)),
+        Topic("measurement"),
+        Topic("ethics"),
+        Topic("involvement"),
     ],
     "credit": [
-        Topic("Description of the model", "models"),
-        Topic("Predictive ability: Jeffreys and binomial tests by grade", "grades", _holds("grades", "p_jeffreys")),
-        Topic("Overall calibration", "calibration", _CALIBRATION),
-        Topic("Discriminatory power", "discrimination", _DISCRIMINATION),
-        Topic("Cumulative accuracy profile", "gains", _holds("cap_curve", "y")),
-        Topic("Concentration of grades", "grades", _holds("rating_scale", "herfindahl", scale=True)),
-        Topic("Migration between grades", "grades", _holds("migration", "share")),
-        Topic("Stability of the population", "stability", _holds("stability", "psi")),
-        Topic("Benchmarking against other models", "comparison", lambda view: view["auc_tests"].having("difference")),
-        Topic("Definition of default, overrides and the rating process"),
+        Topic("description", "models"),
+        Topic("predictive_ability", "grades", _has_value(Grade, Grade.p_jeffreys)),
+        Topic("overall_calibration", "calibration", _HAS_CALIBRATION),
+        Topic("discriminatory_power", "discrimination", _HAS_AUC),
+        Topic("accuracy_profile", "gains", _has_value(CapPoint, CapPoint.y)),
+        Topic("concentration", "grades", _has_value(RatingScale, RatingScale.herfindahl, RatingScale.scale)),
+        Topic("migration", "grades", _has_value(Migration, Migration.share)),
+        Topic("stability", "stability", _has_value(Shift, Shift.psi)),
+        Topic("benchmarking", "comparison", lambda view: view[AucTest].having(AucTest.difference)),
+        Topic("rating_process"),
     ],
 }
 
 
+def _is_owed(view: View, topic: Topic) -> bool:
+    """Whether the spec has a place for the author's text on it, and that is empty."""
+    return topic.section in PROSE and ("document", topic.section) not in view.document.texts()
+
+
+def _title(view: View, topic: Topic) -> str:
+    return view.say("topic_title", topic=topic.name)
+
+
 def _place(view: View, topic: Topic) -> Cell:
     if topic.section is None:
-        return Cell("For the author to cover")
-    if topic.section in PROSE:
-        supplied = getattr(view.document, topic.section)
-        return Cell(topic.section, "section") if supplied else Cell("Not supplied by the author")
-    covered = view.shows(topic.section) and topic.evidence(view)
-    return Cell(topic.section, "section") if covered else Cell("Not in this report")
+        return Cell(view.say("for_the_author"))
+    if _is_owed(view, topic):
+        return Cell(view.say("not_supplied"))
+    if view.shows(topic.section) and topic.evidence(view):
+        return Cell(topic.section, "section")
+    return Cell(view.say("not_in_report"))
 
 
 def present(view: View) -> Iterator[Block]:
     profile = view.results.provenance["profile"]
-    topics = [*_OPENING, *_TOPICS.get(profile, _PERFORMANCE), *_CLOSING]
-    owed = [topic for topic in topics if topic.section in PROSE and not getattr(view.document, str(topic.section))]
-    yield view.lead(profile=profile, owed=[topic.title.lower() for topic in owed])
-    rows: list[OldRow] = [{"topic": topic.title, "where": _place(view, topic)} for topic in topics]
-    yield table(
-        "Reporting topics, and where this report covers them.",
-        rows,
-        TableColumn("Topic", "topic"),
-        TableColumn("Where", "where"),
-    )
+    topics = [*_OPENING, *_BY_PROFILE.get(profile, _PERFORMANCE), *_CLOSING]
+    yield view.lead(profile=profile, owed=[_title(view, topic) for topic in topics if _is_owed(view, topic)])
+
+    table = TableBuilder(topics)
+    table.add(view.say("topic"), lambda topic: _title(view, topic))
+    table.add(view.say("place"), lambda topic: _place(view, topic))
+    yield table.build(view.say("caption"))
 
 
 SECTION = Section(name="checklist", part="Appendices", present=present, options=NoOptions)

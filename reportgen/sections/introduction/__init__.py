@@ -1,0 +1,1 @@
+"""What the author says the model and its validation are for."""

@@ -1,0 +1,1 @@
+"""What the author concludes, and who signs."""
