@@ -1,117 +1,180 @@
 """How well the model ranks events above non-events."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
 
-from reportgen.document import untyped_plots as plots
-from reportgen.document.blocks import Block, Figure, TableColumn, table
+from reportgen.arrays import Array
+from reportgen.document import plots
+from reportgen.document.blocks import Block, Figure, Table
 from reportgen.document.charts import Axis
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.discrimination import histogram, roc_curve
-from reportgen.results.metrics import measured
+from reportgen.results.metrics import measure_in
 from reportgen.results.results import Results
+from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule
 from reportgen.results.shared_rules import DISCRIMINATION, REVERSED
-from reportgen.results.untyped import OldRow, from_columns
+from reportgen.results.tables.conclusions import Review
+from reportgen.results.tables.models import BaselineSummary, EvaluationCounts, MetricValue, ModelDefinition
+from reportgen.results.tables.performance import Bar, LogOddsBar, RiskBar, RocPoint
 from reportgen.section import NoOptions, Section, scored
+from reportgen.sections.performance.points import sign_of_points
 from reportgen.stats.tails import ratio
 from reportgen.stats.weighted import with_finite_ends
 from reportgen.study.options import MAIN, PRIMARY
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import RISK, Evaluation, Study
+
+B = TypeVar("B", bound=Bar)
 
 AUC_LOSS = Rule("auc_loss", section="discrimination", breach="above", threshold=0.05)
-
-
-def _histogram(evaluation: Evaluation, values: np.ndarray, sign: int = 1) -> list[OldRow]:
-    edges, events, others = histogram(values, evaluation.scored)
-    shares = {"share_of_events": ratio(events, events.sum()), "share_of_others": ratio(others, others.sum())}
-    ends = {"from": sign * edges[:-1], "to": sign * edges[1:]}
-    return from_columns(**ends, rows=events + others, events=events, bins=[1] * len(events), **shares)
+_AUC_OF_GUESSING = 0.5
+_LEAST_RISK_DRAWN = 1e-3  # as log-odds, of which a risk of 0 or 1 has none
+_MOST_SAMPLES_IN_THE_LEAD = 3
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     for evaluation in study.evaluations(*study.models.values()):
-        risk, score = evaluation.scored.risk, evaluation.model.options.score
         if evaluation.scored.both_classes:
-            x, y = roc_curve(evaluation.scored)
-            results.extend("roc_curve", from_columns(x=x, y=y), **evaluation.key)
-        sign = -1 if score and score.higher == "safer" else 1
-        infinite = {"has_infinite": True} if np.isinf(risk).any() else {}
-        bars = _histogram(evaluation, with_finite_ends(risk), sign)
-        results.extend("risk_histogram", bars, **evaluation.key, **infinite)
+            _add_roc_curve(evaluation, results)
+        _add_risk_histogram(evaluation, results)
         if len(study.models) > 1 and evaluation.has_risks and evaluation.whole.name == MAIN:
-            results.extend(
-                "log_odds_histogram", _histogram(evaluation, special.logit(risk.clip(1e-3, 1 - 1e-3))), **evaluation.key
-            )
+            _add_log_odds_histogram(evaluation, results)
     for evaluation in scored(study, risks=False, both_outcomes=True):
-        if results.judges(evaluation.whole.name):
-            _judge(study, evaluation, results)
+        if not results.judges(evaluation.whole.name):
+            continue
+        auc = measure_in(results, "auc", evaluation.whole.name)
+        _judge_size(auc, results)
+        if evaluation.role == "new":
+            _judge_direction(auc, results)
+        if evaluation.role != "fitted":
+            _judge_loss(study, auc, results)
 
 
-def _at_development(study: Study, results: Results) -> tuple[float, dict[str, str]]:
-    """The AUC that other rows are compared with, and the words for it."""
-    if study.primary.fitted:
-        return measured(results, "auc").where(sample=MAIN)[0]["value"], {"there": "on the fitted rows"}
-    value, origin = study.baseline.fairest_auc if study.baseline else (np.nan, None)
-    if origin == "apparent":
-        advice = "That value was apparent, so the model was overfitted or has lost its edge."
-        return value, {"there": "at development", "advice": advice}
-    return value, {"there": "in cross-validation at development", "advice": "The model ranks less well than it did."}
+def _add_roc_curve(evaluation: Evaluation, results: Results) -> None:
+    for x, y in zip(*roc_curve(evaluation.scored), strict=True):
+        results.add(RocPoint(model=evaluation.model.name, sample=evaluation.whole.name, x=x, y=y))
 
 
-def _judge(study: Study, evaluation: Evaluation, results: Results) -> None:
-    auc, about = measured(results, "auc").where(sample=evaluation.whole.name)[0], evaluation.key
-    unsure = not results.breaches(DISCRIMINATION, auc["high"]) and results["review"].where(
-        sample=evaluation.whole.name, too_few=True
+def _bars(table: type[B], evaluation: Evaluation, values: Array, *, sign: int = 1) -> Iterator[B]:
+    edges, events, non_events = histogram(values, evaluation.scored)
+    share_of_events = ratio(events, events.sum())
+    share_of_non_events = ratio(non_events, non_events.sum())
+    for place in range(len(events)):
+        yield table(
+            model=evaluation.model.name,
+            sample=evaluation.whole.name,
+            from_=sign * edges[place],
+            to=sign * edges[place + 1],
+            rows=events[place] + non_events[place],
+            events=events[place],
+            bins=1,
+            share_of_events=share_of_events[place],
+            share_of_others=share_of_non_events[place],
+        )
+
+
+def _add_risk_histogram(evaluation: Evaluation, results: Results) -> None:
+    risks = evaluation.scored.risk
+    has_infinite = np.isinf(risks).any()
+    for bar in _bars(RiskBar, evaluation, with_finite_ends(risks), sign=sign_of_points(evaluation.model)):
+        if has_infinite:
+            bar.has_infinite = True
+        results.add(bar)
+
+
+def _add_log_odds_histogram(evaluation: Evaluation, results: Results) -> None:
+    risks = evaluation.scored.risk.clip(_LEAST_RISK_DRAWN, 1 - _LEAST_RISK_DRAWN)
+    results.extend(_bars(LogOddsBar, evaluation, special.logit(risks)))
+
+
+def _judge_size(auc: MetricValue, results: Results) -> None:
+    has_few_events = bool(results[Review].of(sample=auc.sample).where(Review.too_few))
+    is_unsure = has_few_events and not results.breaches(DISCRIMINATION, auc.high)
+    results.check(
+        DISCRIMINATION,
+        auc.value,
+        status="note" if is_unsure else None,
+        model=auc.model,
+        sample=auc.sample,
+        is_unsure=is_unsure,
     )
-    softer = {"status": "note", "advice": "There are too few events to say more."} if unsure else {}
-    results.check(DISCRIMINATION, auc["value"], **about, **softer)
+
+
+def _judge_direction(auc: MetricValue, results: Results) -> None:
     # With no overlap at all there is no interval, and no doubt.
-    if (auc["high"] < 0.5 or auc["value"] == 0) and evaluation.role == "new":
-        results.flag(REVERSED, **about)
-    if evaluation.role != "fitted":
-        earlier, words = _at_development(study, results)
-        if not auc["high"] < earlier:
-            words |= {"status": "note", "advice": "The difference could be chance."}
-        results.check(AUC_LOSS, earlier - auc["value"], **about, auc=auc["value"], earlier=earlier, **words)
+    if auc.high < _AUC_OF_GUESSING or auc.value == 0:
+        results.flag(REVERSED, model=auc.model, sample=auc.sample)
+
+
+def _earlier_auc(study: Study, results: Results) -> tuple[float, str | None]:
+    """The AUC that other rows are compared with, and where it comes from."""
+    if study.primary.fitted:
+        return measure_in(results, "auc", MAIN).value, "fitted_here"
+    if study.baseline:
+        return study.baseline.fairest_auc
+    return np.nan, None
+
+
+def _judge_loss(study: Study, auc: MetricValue, results: Results) -> None:
+    earlier, origin = _earlier_auc(study, results)
+    is_clear = auc.high < earlier
+    results.check(
+        AUC_LOSS,
+        earlier - auc.value,
+        status=None if is_clear else "note",
+        model=auc.model,
+        sample=auc.sample,
+        auc=auc.value,
+        earlier=earlier,
+        origin=origin,
+        is_clear=is_clear,
+    )
 
 
 def present(view: View) -> Iterator[Block]:
-    samples = view.in_order(view.own("evaluations").where(both_outcomes=True))
-    best = samples[0]
-    spoken_of = view.under_review.where(both_outcomes=True)[:3] or [best]
-    yield view.lead(samples=spoken_of, apparent=view.metric("auc", MAIN))
-    lines = plots.by_sample(view, "roc_curve", samples.column("sample"))
-    axis = Axis(view.label("(risk)"), "number" if view.primary["kind"] == "score" else "percent")
-    bars = view["risk_histogram"].where(model=PRIMARY, sample=best["sample"])
-    caption = f"The ROC curve, and how events and non-events are spread ({view.tag(best['sample'])})."
-    if bars.where(has_infinite=True):
-        caption += " " + view.say("infinite")
-    yield Figure(
-        caption,
-        [plots.roc(lines, "ROC curve"), plots.by_outcome(bars, axis, "By outcome")],
-        height=64,
+    samples = view.in_order(view.own(EvaluationCounts).where(EvaluationCounts.both_outcomes))
+    under_review = view.under_review.where(EvaluationCounts.both_outcomes)
+    yield view.lead(
+        samples=under_review[:_MOST_SAMPLES_IN_THE_LEAD] or samples[:1],
+        apparent=view.metric("auc", MAIN),
+        baseline=view[BaselineSummary].having(BaselineSummary.auc).first(),
     )
-    yield table(
-        "Discrimination in each sample.",
-        samples,
-        TableColumn("Sample", view.of_sample),
-        TableColumn("Rows", "rows", "count"),
-        TableColumn("Events", "events", "count"),
-        view.measure("auc", interval=True),
-        view.measure("gini", interval=True),
-        view.measure("ks"),
-    )
+    yield _figure(view, samples.column(EvaluationCounts.sample))
+    yield _table(view, samples)
+
+
+def _figure(view: View, samples: list[str]) -> Figure:
+    curves = plots.roc(view, plots.by_sample(view, RocPoint, samples), view.say("roc_curve"))
+    bars = view[RiskBar].of(model=PRIMARY, sample=samples[0])
+    axis = Axis(view.label(RISK), "number" if view.primary.kind == "score" else "percent")
+    histograms = plots.by_outcome(view, bars, axis, view.say("by_outcome"))
+    caption = view.say("figure_caption", sample=samples[0], has_infinite=any(bar.has_infinite for bar in bars))
+    return Figure(caption, [curves, histograms], height=64)
+
+
+def _table(view: View, samples: Rows[EvaluationCounts]) -> Table:
+    table = TableBuilder(samples)
+    table.add(view.say("sample"), view.of_sample)
+    table.add(view.say("rows"), EvaluationCounts.rows, style="count")
+    table.add(view.say("events"), EvaluationCounts.events, style="count")
+    view.add_measure(table, "auc", interval=True)
+    view.add_measure(table, "gini", interval=True)
+    view.add_measure(table, "ks")
+    return table.build(view.say("table_caption"))
 
 
 SECTION = Section(
     name="discrimination",
     part="Performance",
-    present=present,
-    compute=compute,
     options=NoOptions,
+    reads=[ModelDefinition, MetricValue, Review],
+    writes=[RocPoint, RiskBar, LogOddsBar],
     rules=[DISCRIMINATION, REVERSED, AUC_LOSS],
+    compute=compute,
+    present=present,
     always_computed=True,
 )
