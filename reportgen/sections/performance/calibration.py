@@ -1,31 +1,36 @@
 """Whether predicted risks agree with observed rates."""
 
 from collections.abc import Iterator
-from typing import Annotated
+from dataclasses import dataclass
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
 from reportgen import limits
-from reportgen.document import untyped_plots as plots
-from reportgen.document.blocks import Block, TableColumn, table
+from reportgen.document import plots
+from reportgen.document.blocks import Block, Table
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.evaluation.calibration import calibration_curve, certain_rows
-from reportgen.evaluation.scored import Scored
+from reportgen.evaluation.calibration import Curve, calibration_curve, certain_rows
 from reportgen.options import Options
-from reportgen.results.metrics import by_construction, measured
+from reportgen.results.metrics import by_construction, measure_in
 from reportgen.results.results import Results
-from reportgen.results.shared_rules import CALIBRATION_SLOPE, OBSERVED_EXPECTED
-from reportgen.results.untyped import OldRow, from_columns
+from reportgen.results.rows import Rows
+from reportgen.results.rules import Rule
+from reportgen.results.shared_rules import CALIBRATION_SLOPE, OBSERVED_EXPECTED, RISKS_OUTSIDE
+from reportgen.results.table import Count
+from reportgen.results.tables.conclusions import Review
+from reportgen.results.tables.models import EvaluationCounts, MetricValue, ModelDefinition
+from reportgen.results.tables.performance import CalibrationGroup, CalibrationPoint
+from reportgen.results.tables.shapes import OfEvaluation
 from reportgen.section import Section, scored
 from reportgen.stats.tails import Z95, wilson
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Evaluation, Study
 
-_ADVICE = {
-    CALIBRATION_SLOPE: ("The risks are too extreme.", "The risks are too moderate."),
-    OBSERVED_EXPECTED: ("It overestimates the risk.", "It underestimates the risk."),
-}
+Departure = Literal["chance", "negative", "near_zero", "under_1", "over_1"]
+_MOST_SAMPLES_IN_THE_LEAD = 3
 
 
 class CalibrationOptions(Options):
@@ -33,94 +38,161 @@ class CalibrationOptions(Options):
     """Groups of risk in the figure."""
 
 
-def _groups(rows: Scored, count: int) -> list[OldRow]:
-    groups = rows.groups(count)
-    mean = groups.expected / groups.rows
-    margin = Z95 * np.sqrt(np.maximum(mean * (1 - mean), 0) / groups.rows)
-    rates = rows.in_population(
-        np.array([*wilson(groups.events, groups.rows), (mean - margin).clip(0, 1), (mean + margin).clip(0, 1)])
-    )
-    named = dict(zip(("observed", "low", "high", "chance_low", "chance_high"), rates, strict=True))
-    people = groups.events + (groups.rows - groups.events) * rows.inflation
-    return from_columns(
-        group=range(1, len(mean) + 1),
-        rows=groups.rows,
-        events=groups.events,
-        share=people / people.sum(),
-        predicted=groups.predicted,
-        **named,
-    )
+class CertainRisks(OfEvaluation, table="certain_risks"):
+    """The rows of a sample with a risk of exactly 0 or 1, which the slope and the curve leave out."""
 
-
-def _judge(evaluation: Evaluation, results: Results) -> None:
-    """A challenger gets a finding only where it is clearly off, and only in a sample that is judged."""
-    model, sample = evaluation.model.name, evaluation.whole.name
-    for rule, (too_low, too_high) in _ADVICE.items():
-        metric = rule.name
-        if by_construction(metric, evaluation.role):
-            continue
-        row = measured(results, metric, model).where(sample=sample)[0]
-        value, status = row["value"], None
-        if not (row["low"] > 1 or row["high"] < 1):
-            advice, status = "The sample is too small to tell this from chance.", "note"
-        elif row["high"] < 0:
-            advice = "The risks run the wrong way."
-        elif metric == "calibration_slope" and row["low"] <= 0:
-            advice = "The risks are too extreme, and show no clear relation to the outcome."
-        else:
-            advice = too_high if value > 1 else too_low
-        if model == PRIMARY or (status is None and results.breaches(rule, value) and results.judges(sample)):
-            estimate = (value, row["low"], row["high"])
-            results.check(rule, value, **evaluation.key, estimate=estimate, advice=advice, status=status)
+    rows: Count
 
 
 def compute(study: Study, options: CalibrationOptions, results: Results) -> None:
-    for evaluation in (each for each in study.evaluations(*study.models.values()) if each.has_risks):
-        key = evaluation.key
-        results.extend("calibration_groups", _groups(evaluation.scored, options.groups), **key)
-        repeats = study.out_of_fold[key["model"]][0] if evaluation.role == "out_of_fold" else [evaluation]
-        curves = [calibration_curve(each.scored) for each in repeats]
-        if curve := curves[0]:
-            rows = from_columns(x=curve.predicted, **dict(zip(("y", "low", "high"), curve.observed, strict=True)))
-            results.extend("calibration_curve", rows, **key)
-        ici = np.mean([curve.ici if curve else np.nan for curve in curves])
-        results.add("metrics", **key, link=evaluation.model.link, metric="ici", value=ici, low=np.nan, high=np.nan)
-        if certain := certain_rows(evaluation.scored):
-            results.add("certain_risks", **key, rows=certain)
-        _judge(evaluation, results)
-    scored(study)
+    for evaluation in study.evaluations(*study.models.values()):
+        if not evaluation.has_risks:
+            continue
+        _add_groups(evaluation, options.groups, results)
+        _add_curve_and_ici(study, evaluation, results)
+        if n_certain := certain_rows(evaluation.scored):
+            results.add(CertainRisks(model=evaluation.model.name, sample=evaluation.whole.name, rows=n_certain))
+        _judge(CALIBRATION_SLOPE, "calibration_slope", evaluation, results)
+        _judge(OBSERVED_EXPECTED, "observed_expected", evaluation, results)
+    scored(study)  # last, because challengers may have risks where the primary model has none
+
+
+def _add_groups(evaluation: Evaluation, n_groups: int, results: Results) -> None:
+    risks = evaluation.scored
+    groups = risks.groups(n_groups)
+    observed, low, high = risks.in_population(np.array(wilson(groups.events, groups.rows)))
+    mean = groups.expected / groups.rows
+    margin = Z95 * np.sqrt(np.maximum(mean * (1 - mean), 0) / groups.rows)
+    chance_low, chance_high = risks.in_population(np.array([mean - margin, mean + margin]).clip(0, 1))
+    people = groups.events + (groups.rows - groups.events) * risks.inflation
+    shares = people / people.sum()
+    for place in range(len(groups.rows)):
+        results.add(
+            CalibrationGroup(
+                model=evaluation.model.name,
+                sample=evaluation.whole.name,
+                group=place + 1,
+                rows=groups.rows[place],
+                events=groups.events[place],
+                share=shares[place],
+                predicted=groups.predicted[place],
+                observed=observed[place],
+                low=low[place],
+                high=high[place],
+                chance_low=chance_low[place],
+                chance_high=chance_high[place],
+            )
+        )
+
+
+def _curves(study: Study, evaluation: Evaluation) -> list[Curve | None]:
+    """One for each repeat of cross-validation, and otherwise only one."""
+    if evaluation.role != "out_of_fold":
+        return [calibration_curve(evaluation.scored)]
+    repeats = study.out_of_fold[evaluation.model.name][0]
+    return [calibration_curve(repeat.scored) for repeat in repeats]
+
+
+def _add_curve_and_ici(study: Study, evaluation: Evaluation, results: Results) -> None:
+    model = evaluation.model
+    sample = evaluation.whole.name
+    curves = _curves(study, evaluation)
+    if first := curves[0]:
+        for x, y, low, high in zip(first.predicted, *first.observed, strict=True):
+            results.add(CalibrationPoint(model=model.name, sample=sample, x=x, y=y, low=low, high=high))
+    ici = float(np.mean([curve.ici if curve else np.nan for curve in curves]))
+    results.add(
+        MetricValue(model=model.name, sample=sample, link=model.link, metric="ici", value=ici, low=np.nan, high=np.nan)
+    )
+
+
+def _departure(measure: MetricValue) -> Departure:
+    """How a measure that should be 1 stands to it."""
+    is_clear = measure.low > 1 or measure.high < 1
+    if not is_clear:
+        return "chance"
+    if measure.high < 0:
+        return "negative"
+    if measure.metric == "calibration_slope" and measure.low <= 0:
+        return "near_zero"
+    return "over_1" if measure.value > 1 else "under_1"
+
+
+def _judge(rule: Rule, metric: str, evaluation: Evaluation, results: Results) -> None:
+    """A challenger gets a finding only where it is clearly off, and only in a sample that is judged."""
+    if by_construction(metric, evaluation.role):
+        return
+    measure = measure_in(results, metric, evaluation.whole.name, evaluation.model.name)
+    departure = _departure(measure)
+    is_clearly_off = departure != "chance" and results.breaches(rule, measure.value)
+    if measure.model == PRIMARY or (is_clearly_off and results.judges(measure.sample)):
+        results.check(
+            rule,
+            measure.value,
+            status="note" if departure == "chance" else None,
+            model=measure.model,
+            sample=measure.sample,
+            estimate=(measure.value, measure.low, measure.high),
+            departure=departure,
+        )
+
+
+@dataclass(frozen=True)
+class _InTheLead:
+    """What the lead says of one sample."""
+
+    counts: EvaluationCounts
+    observed_expected: MetricValue
+    slope: MetricValue
+    ici: MetricValue
+    certain: CertainRisks | None
+    has_risks_outside: bool
+
+
+def _in_the_lead(view: View, counts: EvaluationCounts) -> _InTheLead:
+    outside = view.results.raised(RISKS_OUTSIDE).of(model=PRIMARY, sample=counts.sample)
+    return _InTheLead(
+        counts=counts,
+        observed_expected=view.metric("observed_expected", counts.sample),
+        slope=view.metric("calibration_slope", counts.sample),
+        ici=view.metric("ici", counts.sample),
+        certain=view.own(CertainRisks).of(sample=counts.sample).first(),
+        has_risks_outside=any(finding.subject is None for finding in outside),  # a subject is another link
+    )
 
 
 def present(view: View) -> Iterator[Block]:
-    samples = view.in_order(view.own("evaluations"))
-    yield view.lead(samples=view.under_review[:3] or samples[:1])
-    yield plots.grid(
-        "Observed rates against predicted risks; bars and the coloured band are 95% intervals. Perfect "
-        "calibration is the diagonal; the "
-        "bars along the foot show where the risks lie.",
-        [plots.calibration(view, row["sample"], view.of_sample(row)) for row in samples],
-        54,
+    samples = view.in_order(view.own(EvaluationCounts))
+    spoken_of = view.under_review[:_MOST_SAMPLES_IN_THE_LEAD] or samples[:1]
+    yield view.lead(
+        samples=[_in_the_lead(view, counts) for counts in spoken_of],
+        has_only_fitted_rows=all(counts.role == "fitted" for counts in samples),
     )
-    marks = {"fitted": " †", "out_of_fold": " ‡"}
-    yield table(
-        "Calibration and overall accuracy in each sample.",
-        samples,
-        TableColumn("Sample", lambda row: view.of_sample(row) + marks.get(row["role"], "")),
-        view.measure("observed_expected", "O/E", interval=True),
-        view.measure("calibration_in_the_large", "In the large", interval=True),
-        view.measure("calibration_slope", "Slope", interval=True),
-        view.measure("brier", "Brier"),
-        view.measure("ici"),
-        note=view.say("by_construction", roles=samples.column("role")),
-    )
+    panels = [plots.calibration(view, counts.sample, view.of_sample(counts)) for counts in samples]
+    yield plots.grid(view.say("figure_caption"), panels, height=54)
+    yield _table(view, samples)
+
+
+def _table(view: View, samples: Rows[EvaluationCounts]) -> Table:
+    table = TableBuilder(samples)
+    table.add(view.say("sample"), lambda row: view.say("marked_sample", name=view.of_sample(row), role=row.role))
+    view.add_measure(table, "observed_expected", view.say("observed_over_expected"), interval=True)
+    view.add_measure(table, "calibration_in_the_large", view.say("in_the_large"), interval=True)
+    view.add_measure(table, "calibration_slope", view.say("slope"), interval=True)
+    view.add_measure(table, "brier", view.say("brier"))
+    view.add_measure(table, "ici")
+    note = view.say("by_construction", roles=samples.column(EvaluationCounts.role))
+    return table.build(view.say("table_caption"), note=note)
 
 
 SECTION = Section(
     name="calibration",
     part="Performance",
-    present=present,
-    compute=compute,
     options=CalibrationOptions,
+    reads=[ModelDefinition, Review],
+    writes=[CalibrationGroup, CalibrationPoint, MetricValue, CertainRisks],
     rules=[CALIBRATION_SLOPE, OBSERVED_EXPECTED],
+    compute=compute,
+    present=present,
     always_computed=True,
 )
