@@ -1,25 +1,26 @@
 """The Hosmer-Lemeshow test, over several numbers of groups."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from reportgen import limits
-from reportgen.document import untyped_plots as plots
-from reportgen.document.blocks import Block, Cell, Figure, TableColumn, table
-from reportgen.document.charts import Axis, Guide, Mark, Panel, Points
+from reportgen.document.blocks import Block, Cell, Figure, Table, Text
+from reportgen.document.charts import Axis, Guide, Line, Mark, Panel, Points
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.evaluation.calibration import hosmer_lemeshow
-from reportgen.formats import join
+from reportgen.evaluation.calibration import HosmerLemeshow, hosmer_lemeshow
+from reportgen.evaluation.scored import Groups
 from reportgen.options import Distinct, OneOrMore, Options
 from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
+from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule
 from reportgen.results.shared_rules import HOSMER_LEMESHOW, SMALL_EXPECTED
-from reportgen.results.untyped import OldRows, from_columns
+from reportgen.results.tables.models import ModelDefinition
+from reportgen.results.tables.performance import HosmerLemeshowGroup, HosmerLemeshowTest
 from reportgen.section import Section, scored
 from reportgen.study.options import CROSS_VALIDATED, MAIN
 from reportgen.study.study import Evaluation, Study
@@ -30,7 +31,11 @@ FEW_GROUPS = Rule(
 )
 
 GroupCount = Annotated[int, Field(ge=2, le=limits.GROUPS)]
+Tests = Rows[HosmerLemeshowTest]
+_USUAL_G = 10
 _LARGE_SAMPLE = 25_000
+_MOST_LINES = 3  # with more samples than this, only one is drawn
+_MOST_TESTS_BESIDE_THE_GROUPS = 5  # with more, the table of groups goes to the appendix
 
 
 class HosmerLemeshowOptions(Options):
@@ -40,116 +45,198 @@ class HosmerLemeshowOptions(Options):
     """The one G that decides the finding. Default: 10, or the listed G nearest to it."""
 
 
-def _judge(evaluation: Evaluation, rows: OldRows, results: Results) -> None:
-    declared, about = rows.where(declared=True)[0], evaluation.key
-    key = "p_large_sample" if declared["large"] else "p_value"
-    test = "large-sample test" if declared["large"] else "test"
-    results.check(HOSMER_LEMESHOW, declared[key], **about, test=test, g=declared["g"])
-    rejecting = [row["g"] for row in rows.having(key) if results.breaches(HOSMER_LEMESHOW, row[key])]
-    if 0 < len(rejecting) < len(rows.having(key)) and evaluation.role != "out_of_fold":
-        results.flag(DEPENDS_ON_G, **about, rejecting=join(rejecting, 12))
-    if declared["df"] >= 1 and evaluation.role != "out_of_fold":
-        moot = {"advice": ""} if rejecting else {}
-        results.check(FEW_GROUPS, min(rows.column("groups")), **about, **moot)
-        results.check(SMALL_EXPECTED, declared["smallest_expected"], **about)
-
-
 def compute(study: Study, options: HosmerLemeshowOptions, results: Results) -> None:
-    declared = options.declared or min(options.g, key=lambda g: (abs(g - 10), g))
-    for evaluation in (each for each in study.evaluations(*study.variants) if each.has_risks):
-        large = evaluation.scored.total >= _LARGE_SAMPLE
-        for g in sorted({*options.g, declared}):
+    declared_g = options.declared or min(options.g, key=lambda g: (abs(g - _USUAL_G), g))
+    for evaluation in study.evaluations(*study.variants):
+        if not evaluation.has_risks:
+            continue
+        for g in sorted({*options.g, declared_g}):
             found = hosmer_lemeshow(evaluation.scored, g, evaluation.parameters)
-            groups = found.groups
-            results.add(
-                "hosmer_lemeshow",
-                **evaluation.key,
-                link=evaluation.model.link,
-                g=g,
-                groups=len(groups.rows),
-                **asdict(found.test),
-                p_large_sample=found.p_large_sample,
-                large=large,
-                declared=g == declared,
-                smallest_expected=found.smallest_expected,
-                largest_gap=np.abs((groups.events - groups.expected) / groups.rows).max(),
-            )
-            if g == declared and evaluation.model is study.primary:
-                counts = from_columns(group=range(1, len(groups.rows) + 1), **asdict(groups))
-                results.extend("hosmer_lemeshow_groups", counts, **evaluation.key, g=g)
+            results.add(_test_row(evaluation, g, found, is_declared=g == declared_g))
+            if g == declared_g and evaluation.model is study.primary:
+                _add_groups(evaluation, g, found.groups, results)
     for evaluation in scored(study):
-        _judge(evaluation, own_link(results, "hosmer_lemeshow").where(sample=evaluation.whole.name), results)
+        _judge(evaluation, results)
+
+
+def _test_row(evaluation: Evaluation, g: int, found: HosmerLemeshow, *, is_declared: bool) -> HosmerLemeshowTest:
+    groups = found.groups
+    return HosmerLemeshowTest(
+        model=evaluation.model.name,
+        sample=evaluation.whole.name,
+        link=evaluation.model.link,
+        g=g,
+        groups=len(groups.rows),
+        statistic=found.test.statistic,
+        df=found.test.df,
+        p_value=found.test.p_value,
+        p_large_sample=found.p_large_sample,
+        large=evaluation.scored.total >= _LARGE_SAMPLE,
+        declared=is_declared,
+        smallest_expected=found.smallest_expected,
+        largest_gap=np.abs((groups.events - groups.expected) / groups.rows).max(),
+    )
+
+
+def _add_groups(evaluation: Evaluation, g: int, groups: Groups, results: Results) -> None:
+    for place in range(len(groups.rows)):
+        results.add(
+            HosmerLemeshowGroup(
+                model=evaluation.model.name,
+                sample=evaluation.whole.name,
+                g=g,
+                group=place + 1,
+                rows=groups.rows[place],
+                events=groups.events[place],
+                expected=groups.expected[place],
+                predicted=groups.predicted[place],
+                lowest=groups.lowest[place],
+                highest=groups.highest[place],
+            )
+        )
+
+
+def _deciding_p(test: HosmerLemeshowTest) -> float:
+    return test.p_large_sample if test.large else test.p_value
+
+
+def _judge(evaluation: Evaluation, results: Results) -> None:
+    model = evaluation.model.name
+    sample = evaluation.whole.name
+    tests = own_link(results, HosmerLemeshowTest).of(sample=sample)
+    declared = tests.where(HosmerLemeshowTest.declared)[0]
+    results.check(
+        HOSMER_LEMESHOW, _deciding_p(declared), model=model, sample=sample, g=declared.g, is_large=declared.large
+    )
+    if evaluation.role == "out_of_fold":
+        return
+    defined = tests.having(_deciding_p)
+    rejecting = [test.g for test in defined if results.breaches(HOSMER_LEMESHOW, _deciding_p(test))]
+    if 0 < len(rejecting) < len(defined):
+        results.flag(DEPENDS_ON_G, model=model, sample=sample, rejecting=rejecting)
+    if declared.df >= 1:
+        fewest_groups = min(tests.column(HosmerLemeshowTest.groups))
+        results.check(FEW_GROUPS, fewest_groups, model=model, sample=sample, shows_misfit=bool(rejecting))
+        results.check(SMALL_EXPECTED, declared.smallest_expected, model=model, sample=sample)
 
 
 def present(view: View) -> Iterator[Block]:
-    tests = view.own("hosmer_lemeshow")
+    tests = view.own(HosmerLemeshowTest)
     # Out of fold the test is conservative, so the fitted rows speak for it.
-    reviewed = view.leading(tests)
-    sample = MAIN if reviewed == CROSS_VALIDATED else reviewed
-    own, level = tests.where(sample=sample), view.results.threshold(HOSMER_LEMESHOW)
-    declared, groups = own.where(declared=True)[0], view["hosmer_lemeshow_groups"].where(sample=sample)
-    tested = own.having("p_value").ordered("p_value")
-    others = [row for row in tests.where(declared=True) if row["sample"] != sample]
-    yield view.lead(
-        declared=declared,
-        tested=tested,
-        rejecting=[row["g"] for row in own if row["p_value"] < level],
+    leading = view.leading(tests)
+    fitted_rows_stand_in = leading == CROSS_VALIDATED
+    sample = MAIN if fitted_rows_stand_in else leading
+    yield _lead(view, tests, sample, fitted_rows_stand_in=fitted_rows_stand_in)
+    yield _figure(view, tests, sample)
+    yield _tests_table(view, tests, sample)
+    yield _groups_table(view, sample, bulk=len(tests.of(sample=sample)) > _MOST_TESTS_BESIDE_THE_GROUPS)
+    needs_caveat = bool(tests.of(sample=CROSS_VALIDATED)) and not fitted_rows_stand_in  # or else the lead has it
+    yield Text(view.say("closing_note", needs_caveat=needs_caveat), "note")
+
+
+def _declared_elsewhere(tests: Tests, sample: str) -> Tests:
+    return tests.where(HosmerLemeshowTest.declared, HosmerLemeshowTest.sample != sample)
+
+
+def _lead(view: View, tests: Tests, sample: str, *, fitted_rows_stand_in: bool) -> Text:
+    level = view.results.threshold(HOSMER_LEMESHOW)
+    own = tests.of(sample=sample)
+    defined = own.having(HosmerLemeshowTest.p_value)
+    elsewhere = _declared_elsewhere(tests, sample)
+    return view.lead(
         level=level,
-        out_of_fold=tests.first(sample=CROSS_VALIDATED, declared=True) if reviewed == CROSS_VALIDATED else None,
-        elsewhere=[row for row in others if row["p_value"] < level],
+        declared=own.first(HosmerLemeshowTest.declared),
+        tried=sorted(defined.column(HosmerLemeshowTest.g)),
+        smallest_p=min(defined.column(HosmerLemeshowTest.p_value), default=None),
+        n_rejecting=sum(test.p_value < level for test in defined),
+        rejecting_elsewhere=[test for test in elsewhere if test.p_value < level],
+        out_of_fold=elsewhere.of(sample=CROSS_VALIDATED).first() if fitted_rows_stand_in else None,
     )
-    lines: list[Mark] = [Guide(y=level)]
-    for i, name in enumerate(
-        sorted(tests.distinct("sample"), key=lambda name: name != sample)[: 3 if len(tests.by("sample")) <= 3 else 1]
-    ):
-        part = tests.where(sample=name)
-        lines.append(plots.line(part, "g", "p_value", view.sample(name), "ink" if i else 0, i))
-    lines.append(Points(own.column("g"), own.column("p_value")))
-    counts = [
-        Points(groups.column("group"), groups.column("expected"), label="Expected", hollow=True),
-        Points(groups.column("group"), groups.column("events"), label="Observed", colour="ink"),
-    ]
+
+
+def _figure(view: View, tests: Tests, sample: str) -> Figure:
+    groups = view[HosmerLemeshowGroup].of(sample=sample)
+    has_p_values = bool(tests.of(sample=sample).having(HosmerLemeshowTest.p_value))
+    has_counts = bool(groups.having(HosmerLemeshowGroup.events))
     panels = []
-    if tested:
-        panels.append(
-            Panel(lines, Axis("Number of groups, G", whole=True), Axis("p-value", limits=(0, 1.02)), "p against G")
-        )
-    if counted := groups.having("events"):
-        axes = Axis("Group of risk", whole=True), Axis("Events", limits=(0, None))
-        panels.append(Panel(counts, *axes, f"Events at G = {declared['g']}"))
-    yield Figure(view.say("caption", tested=tested, counted=counted, sample=sample), panels, height=52)
-    several = len(tests.by("sample")) > 1
-    yield table(
-        "The test for each number of groups" + ", and at the declared G in the other samples" * several + ".",
-        [*own, *others],
-        TableColumn(
-            "Sample", lambda row: view.of_sample(row) if row is own[0] or row["sample"] != sample else "", shown=several
-        ),
-        TableColumn("G", lambda row: Cell(row["g"], "whole", row["declared"]), "whole"),
-        TableColumn("Groups formed", "groups", "whole", any(row["groups"] != row["g"] for row in tests)),
-        TableColumn("χ²", "statistic", "f2"),
-        TableColumn("df", "df", "whole", bool(tests.having("p_value"))),
-        TableColumn("p", "p_value", "p"),
-        TableColumn("Large-sample p", "p_large_sample", "p", any(tests.column("large"))),
-    )
-    yield table(
-        f"Observed and expected events by group of risk ({view.tag(sample)}).",
-        groups,
-        TableColumn("Group", "group", "whole"),
-        TableColumn("Risk", ("lowest", "highest"), "percent"),
-        TableColumn("Rows", "rows", "count"),
-        TableColumn("Observed", "events", "count"),
-        TableColumn("Expected", lambda row: Cell(row["expected"], "s2" if row["expected"] < 1 else "f1")),
-        bulk=len(own) > 5,
-    )
+    if has_p_values:
+        panels.append(_p_values_panel(view, tests, sample))
+    if has_counts:
+        panels.append(_events_panel(view, groups))
+    caption = view.say("figure_caption", has_p_values=has_p_values, has_counts=has_counts, sample=sample)
+    return Figure(caption, panels, height=52)
+
+
+def _g_and_p(tests: Tests) -> tuple[list[int], list[float]]:
+    return tests.column(HosmerLemeshowTest.g), tests.column(HosmerLemeshowTest.p_value)
+
+
+def _p_values_panel(view: View, tests: Tests, sample: str) -> Panel:
+    drawn = [sample, *_declared_elsewhere(tests, sample).column(HosmerLemeshowTest.sample)]
+    if len(drawn) > _MOST_LINES:
+        drawn = [sample]
+    marks: list[Mark] = [Guide(y=view.results.threshold(HOSMER_LEMESHOW))]
+    for place, name in enumerate(drawn):
+        g, p_values = _g_and_p(tests.of(sample=name))
+        marks.append(Line(g, p_values, label=view.sample(name), colour="ink" if place else 0, dash=place))
+    marks.append(Points(*_g_and_p(tests.of(sample=sample))))
+    x = Axis(view.say("number_of_groups"), whole=True)
+    y = Axis(view.say("p_value"), limits=(0, 1.02))
+    return Panel(marks, x, y, view.say("p_against_g"))
+
+
+def _events_panel(view: View, groups: Rows[HosmerLemeshowGroup]) -> Panel:
+    numbers = groups.column(HosmerLemeshowGroup.group)
+    marks = [
+        Points(numbers, groups.column(HosmerLemeshowGroup.expected), label=view.say("expected"), hollow=True),
+        Points(numbers, groups.column(HosmerLemeshowGroup.events), label=view.say("observed"), colour="ink"),
+    ]
+    x = Axis(view.say("group_of_risk"), whole=True)
+    y = Axis(view.say("events"), limits=(0, None))
+    return Panel(marks, x, y, view.say("events_at_g", g=groups[0].g))
+
+
+def _tests_table(view: View, tests: Tests, sample: str) -> Table:
+    own = tests.of(sample=sample)
+    elsewhere = _declared_elsewhere(tests, sample)
+
+    def sample_once(test: HosmerLemeshowTest) -> str:
+        is_repeat = test.sample == sample and test is not own[0]
+        return "" if is_repeat else view.of_sample(test)
+
+    table = TableBuilder([*own, *elsewhere])
+    if elsewhere:
+        table.add(view.say("sample"), sample_once)
+    table.add(view.say("g"), lambda test: Cell(test.g, "whole", chosen=test.declared))
+    if any(test.groups != test.g for test in tests):
+        table.add(view.say("groups_formed"), HosmerLemeshowTest.groups, style="whole")
+    table.add(view.say("chi_square"), HosmerLemeshowTest.statistic, style="f2")
+    if tests.having(HosmerLemeshowTest.p_value):
+        table.add(view.say("df"), HosmerLemeshowTest.df, style="whole")
+    table.add(view.say("p"), HosmerLemeshowTest.p_value, style="p")
+    if any(test.large for test in tests):
+        table.add(view.say("large_sample_p"), HosmerLemeshowTest.p_large_sample, style="p")
+    return table.build(view.say("tests_caption", has_other_samples=bool(elsewhere)))
+
+
+def _groups_table(view: View, sample: str, *, bulk: bool) -> Table:
+    table = TableBuilder(view[HosmerLemeshowGroup].of(sample=sample))
+    table.add(view.say("group"), HosmerLemeshowGroup.group, style="whole")
+    table.add(view.say("risk"), HosmerLemeshowGroup.lowest, HosmerLemeshowGroup.highest, style="percent")
+    table.add(view.say("rows"), HosmerLemeshowGroup.rows, style="count")
+    table.add(view.say("observed"), HosmerLemeshowGroup.events, style="count")
+    table.add(view.say("expected"), lambda group: Cell(group.expected, "s2" if group.expected < 1 else "f1"))
+    return table.build(view.say("groups_caption", sample=sample), bulk=bulk)
 
 
 SECTION = Section(
     name="hosmer_lemeshow",
     part="Performance",
-    present=present,
-    compute=compute,
     options=HosmerLemeshowOptions,
+    reads=[ModelDefinition],
+    writes=[HosmerLemeshowTest, HosmerLemeshowGroup],
     rules=[HOSMER_LEMESHOW, DEPENDS_ON_G, FEW_GROUPS, SMALL_EXPECTED],
+    compute=compute,
+    present=present,
     always_computed=True,
 )
