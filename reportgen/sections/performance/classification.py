@@ -1,22 +1,29 @@
 """Sensitivity, specificity and predictive values over thresholds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from reportgen.document.blocks import Block, TableColumn, table
+from reportgen.arrays import Array
+from reportgen.document.blocks import Block, Table
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.errors import RefusedError
 from reportgen.evaluation.classification import rates
-from reportgen.formats import join
 from reportgen.options import Distinct, OneOrMore, Options
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRows, from_columns
+from reportgen.results.rows import Rows
+from reportgen.results.tables.performance import Classification
 from reportgen.section import Section, scored
+from reportgen.sections.performance.points import sign_of_points
 from reportgen.stats.weighted import quantiles, with_finite_ends
-from reportgen.study.study import Study
+from reportgen.study.study import Evaluation, Study
+
+_DEFAULT_QUANTILES = [0.25, 0.5, 0.75, 0.9, 0.95]
+_DIGITS_OF_A_RISK = 2
+_DIGITS_OF_POINTS = 3
 
 
 class ClassificationOptions(Options):
@@ -25,52 +32,108 @@ class ClassificationOptions(Options):
 
 
 def compute(study: Study, options: ClassificationOptions, results: Results) -> None:
-    evaluations, score = scored(study, risks=False, both_outcomes=True), study.primary.options.score
-    sign, first = -1 if score and score.higher == "safer" else 1, evaluations[0].scored
-    if not score and not all(0 <= value <= 1 for value in options.thresholds or ()):
+    evaluations = scored(study, risks=False, both_outcomes=True)
+    stated = options.thresholds or []
+    if not study.primary.options.score and not all(0 <= value <= 1 for value in stated):
         raise RefusedError("Thresholds are risks between 0 and 1.", ("diagnostics", "classification", "thresholds"))
-    spread = sign * quantiles(with_finite_ends(first.risk), first.rows, [0.25, 0.5, 0.75, 0.9, 0.95])
-    thresholds = np.unique(options.thresholds or [float(f"{value:.{3 if score else 2}g}") for value in spread])[::sign]
+    ascending = np.unique(stated or _round_thresholds(evaluations[0]))
+    safest_first = ascending[:: sign_of_points(study.primary)]
     for evaluation in evaluations:
-        rows = evaluation.scored
-        events, others = rows.at_or_above(sign * thresholds)
-        flagged = (events + others * rows.inflation) / rows.population.total
-        columns = {
-            "threshold": thresholds,
-            "rows": events + others,
-            "events": events,
-            "missed": rows.total_events - events,
-            "flagged": flagged,
-        }
-        for name, values in rates(rows, sign * thresholds).items():
-            columns |= dict(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
-        results.extend("classification", from_columns(**columns), **evaluation.key)
+        _add_thresholds(evaluation, safest_first, results)
 
 
-def _per_cent(title: str, key: str) -> TableColumn:
-    return TableColumn(title, lambda row: tuple(100 * row[key + end] for end in ("", "_low", "_high")), "f1")
+def _round_thresholds(evaluation: Evaluation) -> list[float]:
+    risks = evaluation.scored
+    exact = sign_of_points(evaluation.model) * quantiles(with_finite_ends(risks.risk), risks.rows, _DEFAULT_QUANTILES)
+    digits = _DIGITS_OF_POINTS if evaluation.model.options.score else _DIGITS_OF_A_RISK
+    return [float(f"{value:.{digits}g}") for value in exact]
 
 
-def present(view: View) -> Iterator[Block]:
-    everything = view["classification"]
-    sample = view.leading(everything)
-    own, style = everything.where(sample=sample), "short" if view.primary["kind"] == "score" else "share"
-    shown = own.having("sensitivity") or own
-    yield view.lead(row=shown[len(shown) // 2], style=style)
-    names = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
-    for rows in (own, OldRows(row for row in everything if row["sample"] != sample)):
-        yield table(
-            "Classification at each threshold, in per cent with 95% intervals "
-            f"({join(map(view.tag, rows.distinct('sample')))}).",
-            rows,
-            TableColumn("Threshold", "threshold", style),
-            TableColumn("Flagged", lambda row: 100 * row["flagged"], "f1"),
-            *(_per_cent(title, key) for key, title in names.items()),
-            group=view.of_sample,
-            bulk=rows is not own,
+def _add_thresholds(evaluation: Evaluation, thresholds: Array, results: Results) -> None:
+    risks = evaluation.scored
+    cuts = sign_of_points(evaluation.model) * thresholds
+    events, non_events = risks.at_or_above(cuts)
+    flagged = (events + non_events * risks.inflation) / risks.population.total
+    found = rates(risks, cuts)
+    for place, threshold in enumerate(thresholds):
+        sensitivity, sensitivity_low, sensitivity_high = found["sensitivity"][:, place]
+        specificity, specificity_low, specificity_high = found["specificity"][:, place]
+        ppv, ppv_low, ppv_high = found["ppv"][:, place]
+        npv, npv_low, npv_high = found["npv"][:, place]
+        results.add(
+            Classification(
+                model=evaluation.model.name,
+                sample=evaluation.whole.name,
+                threshold=threshold,
+                rows=events[place] + non_events[place],
+                events=events[place],
+                missed=risks.total_events - events[place],
+                flagged=flagged[place],
+                sensitivity=sensitivity,
+                sensitivity_low=sensitivity_low,
+                sensitivity_high=sensitivity_high,
+                specificity=specificity,
+                specificity_low=specificity_low,
+                specificity_high=specificity_high,
+                ppv=ppv,
+                ppv_low=ppv_low,
+                ppv_high=ppv_high,
+                npv=npv,
+                npv_low=npv_low,
+                npv_high=npv_high,
+            )
         )
 
 
+def present(view: View) -> Iterator[Block]:
+    rows = view[Classification]
+    sample = view.leading(rows)
+    own = rows.of(sample=sample)
+    shown = own.having(Classification.sensitivity) or own
+    yield view.lead(row=shown[len(shown) // 2], style=_threshold_style(view))
+    yield _table(view, own, bulk=False)
+    yield _table(view, rows.where(Classification.sample != sample), bulk=True)
+
+
+def _threshold_style(view: View) -> str:
+    return "short" if view.primary.kind == "score" else "share"
+
+
+def _in_per_cent(column: Callable[[Classification], float]) -> Callable[[Classification], float]:
+    return lambda row: 100 * column(row)
+
+
+def _table(view: View, rows: Rows[Classification], *, bulk: bool) -> Table:
+    table = TableBuilder(rows)
+
+    def add_rate(header: str, *columns: Callable[[Classification], float]) -> None:
+        table.add(header, *map(_in_per_cent, columns), style="f1")
+
+    table.add(view.say("threshold"), Classification.threshold, style=_threshold_style(view))
+    add_rate(view.say("flagged"), Classification.flagged)
+    add_rate(
+        view.say("sensitivity"),
+        Classification.sensitivity,
+        Classification.sensitivity_low,
+        Classification.sensitivity_high,
+    )
+    add_rate(
+        view.say("specificity"),
+        Classification.specificity,
+        Classification.specificity_low,
+        Classification.specificity_high,
+    )
+    add_rate(view.say("ppv"), Classification.ppv, Classification.ppv_low, Classification.ppv_high)
+    add_rate(view.say("npv"), Classification.npv, Classification.npv_low, Classification.npv_high)
+    samples = [view.tag(sample) for sample in rows.distinct(Classification.sample)]
+    return table.build(view.say("caption", samples=samples), group=view.of_sample, bulk=bulk)
+
+
 SECTION = Section(
-    name="classification", part="Performance", present=present, compute=compute, options=ClassificationOptions
+    name="classification",
+    part="Performance",
+    options=ClassificationOptions,
+    writes=[Classification],
+    compute=compute,
+    present=present,
 )
