@@ -4,103 +4,146 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.document import untyped_plots as plots
-from reportgen.document.blocks import Block, Figure, TableColumn, table
+from reportgen.document import plots
+from reportgen.document.blocks import Block, Figure, Table, Text
 from reportgen.document.charts import Axis, Guide, Line, Mark, Panel
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.discrimination import cap_curve
 from reportgen.evaluation.stability import psi
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRows, from_columns
+from reportgen.results.rows import Rows
+from reportgen.results.tables.data import SampleCounts
+from reportgen.results.tables.performance import CapPoint, InformationValue, LiftGroup
+from reportgen.results.tables.validation import FoldPlan
 from reportgen.section import NoOptions, Section, scored
 from reportgen.study.bins import Bins
-from reportgen.study.options import MAIN
+from reportgen.study.options import CROSS_VALIDATED, MAIN
 from reportgen.study.sample import Sample
-from reportgen.study.study import Study
+from reportgen.study.study import Evaluation, Study
+
+_DECILES = 10
+_MOST_PREDICTORS_DRAWN = 12
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     for evaluation in scored(study, risks=False, both_outcomes=True):
-        own = evaluation.scored
-        x, y = cap_curve(own)
-        results.extend("cap_curve", from_columns(x=x, y=y), **evaluation.key)
-        groups = own.population.groups(10)
-        rows, events = groups.rows[::-1], groups.events[::-1]
-        shares = {"share": np.cumsum(rows) / rows.sum(), "captured": np.cumsum(events) / events.sum()}
-        rate = events / rows
-        columns = from_columns(
-            group=range(1, len(rows) + 1),
-            rows=events + (rows - events) / own.inflation,
-            events=events,
-            rate=rate,
-            lift=rate * rows.sum() / events.sum(),
-            **shares,
+        for x, y in zip(*cap_curve(evaluation.scored), strict=True):
+            results.add(CapPoint(model=evaluation.model.name, sample=evaluation.whole.name, x=x, y=y))
+        _add_lift(evaluation, results)
+    _add_information_values(study, results)
+
+
+def _add_lift(evaluation: Evaluation, results: Results) -> None:
+    groups = evaluation.scored.population.groups(_DECILES)
+    people = groups.rows[::-1]  # riskiest first
+    events = groups.events[::-1]
+    rows_seen = events + (people - events) / evaluation.scored.inflation
+    rates = events / people
+    lifts = rates * people.sum() / events.sum()
+    people_so_far = np.cumsum(people) / people.sum()
+    events_so_far = np.cumsum(events) / events.sum()
+    for place in range(len(people)):
+        results.add(
+            LiftGroup(
+                model=evaluation.model.name,
+                sample=evaluation.whole.name,
+                group=place + 1,
+                rows=rows_seen[place],
+                events=events[place],
+                rate=rates[place],
+                lift=lifts[place],
+                share=people_so_far[place],
+                captured=events_so_far[place],
+            )
         )
-        results.extend("lift", columns, **evaluation.key)
-    main = _with_outcomes(study)
-    for name in study.primary.inputs if main.y is not None else ():
-        column = main.frame[name]
-        bins = Bins.of(column, main.weights)
-        events = bins.counts(column, main.weights * main.y)
-        results.add("information_value", variable=name, value=psi(bins.counts(column, main.weights) - events, events))
 
 
 def _with_outcomes(study: Study) -> Sample:
     """The main sample before rows left for gaps, because a gap can itself carry information."""
     population = study.built.populations[MAIN]
-    return study.samples[MAIN] if population.y is None else population.take(~np.isnan(population.y))
+    if population.y is None:
+        return study.samples[MAIN]
+    return population.take(~np.isnan(population.y))
+
+
+def _add_information_values(study: Study, results: Results) -> None:
+    main = _with_outcomes(study)
+    if main.y is None:
+        return
+    for name in study.primary.inputs:
+        column = main.frame[name]
+        bins = Bins.of(column, main.weights)
+        events = bins.counts(column, main.weights * main.y)
+        non_events = bins.counts(column, main.weights) - events
+        results.add(InformationValue(variable=name, value=psi(non_events, events)))
 
 
 def present(view: View) -> Iterator[Block]:
-    sample = view.leading(view["lift"])
-    lift, values = view["lift"].where(sample=sample), view["information_value"].ordered("value", descending=True)
-    yield view.lead(sample=sample, groups=lift, ratio=view.metric("gini", sample), values=values.having("value"))
-    lines = plots.by_sample(view, "cap_curve", view.in_order(view["lift"]).distinct("sample"))
-    rate = view["samples"].where(sample=sample)[0]["population_rate"]
-    marks: list[Mark] = [Guide(), Line([0, rate, 1], [0, 1, 1], "Perfect model", "grey", thin=True), *lines]
-    panels = [
-        Panel(
-            marks,
-            Axis("Share of rows, riskiest first", "percent", plots.UNIT),
-            Axis("Share of events", "percent", (0, 1.01)),
-            "CAP curve",
-        )
-    ]
-    if shown := OldRows(values.having("value")[:12]):
-        panels.append(
-            plots.dots(
-                shown,
-                ["value"],
-                [view.label(name) for name in shown.column("variable")],
-                Axis("Information value", limits=(0, None)),
-                title="Predictors",
-            )
-        )
-    yield Figure(
-        "The cumulative accuracy profile"
-        + ", and the information value of each predictor in the main sample" * bool(shown)
-        + ".",
-        panels,
-        height=64,
+    sample = view.leading(view[LiftGroup])
+    groups = view[LiftGroup].of(sample=sample)
+    predictors = view[InformationValue].ordered(InformationValue.value, descending=True)
+    known = predictors.having(InformationValue.value)
+    can_be_compared = len(predictors) > 1 and len(known) == len(predictors)
+    yield view.lead(
+        sample=sample,
+        top=groups[0],
+        n_groups=len(groups),
+        ratio=view.metric("gini", sample),
+        strongest=predictors[0] if can_be_compared else None,
     )
-    yield table(
-        view.say("lift_caption", sample=sample, deciles=len(lift) == 10),
-        lift,
-        TableColumn("Decile" if len(lift) == 10 else "Group", "group", "whole"),
-        TableColumn("Rows", "rows", "count"),
-        TableColumn("Events", "events", "count"),
-        TableColumn("Event rate", "rate", "percent"),
-        TableColumn("Lift", "lift", "f2"),
-        TableColumn("Rows so far", "share", "percent"),
-        TableColumn("Events so far", "captured", "percent"),
-    )
-    yield table(
-        "Information value of each predictor.",
-        values,
-        TableColumn("Predictor", lambda row: view.label(row["variable"])),
-        TableColumn("Information value", "value", "m3"),
-        bulk=True,
-    )
+    panels = [_cap_panel(view, sample)]
+    if known:
+        panels.append(_predictors_panel(view, known[:_MOST_PREDICTORS_DRAWN]))
+    yield Figure(view.say("figure_caption", has_predictors=bool(known)), panels, height=64)
+    yield _lift_table(view, groups, sample)
+    yield _predictors_table(view, predictors)
+    folds = view[FoldPlan].first()
+    if folds and folds.repeats > 1 and view[LiftGroup].of(sample=CROSS_VALIDATED):
+        yield Text(view.say("on_repeats", repeats=folds.repeats), "note")
 
 
-SECTION = Section(name="gains", part="Performance", present=present, compute=compute, options=NoOptions)
+def _cap_panel(view: View, sample: str) -> Panel:
+    rate = view[SampleCounts].of(sample=sample)[0].population_rate
+    perfect = Line([0, rate, 1], [0, 1, 1], label=view.say("perfect_model"), colour="grey", thin=True)
+    samples = view.in_order(view[LiftGroup]).distinct(LiftGroup.sample)
+    marks: list[Mark] = [Guide(), perfect, *plots.by_sample(view, CapPoint, samples)]
+    x = Axis(view.say("riskiest_first"), "percent", plots.UNIT)
+    y = Axis(view.say("share_of_events"), "percent", (0, 1.01))
+    return Panel(marks, x, y, view.say("cap_curve"))
+
+
+def _predictors_panel(view: View, predictors: list[InformationValue]) -> Panel:
+    names = [view.label(predictor.variable) for predictor in predictors]
+    axis = Axis(view.say("information_value"), limits=(0, None))
+    return plots.dots(predictors, [InformationValue.value], names, axis, title=view.say("predictors"))
+
+
+def _lift_table(view: View, groups: Rows[LiftGroup], sample: str) -> Table:
+    are_deciles = len(groups) == _DECILES
+    table = TableBuilder(groups)
+    table.add(view.say("group", are_deciles=are_deciles), LiftGroup.group, style="whole")
+    table.add(view.say("rows"), LiftGroup.rows, style="count")
+    table.add(view.say("events"), LiftGroup.events, style="count")
+    table.add(view.say("event_rate"), LiftGroup.rate, style="percent")
+    table.add(view.say("lift"), LiftGroup.lift, style="f2")
+    table.add(view.say("rows_so_far"), LiftGroup.share, style="percent")
+    table.add(view.say("events_so_far"), LiftGroup.captured, style="percent")
+    return table.build(view.say("lift_caption", sample=sample, are_deciles=are_deciles))
+
+
+def _predictors_table(view: View, predictors: Rows[InformationValue]) -> Table:
+    table = TableBuilder(predictors)
+    table.add(view.say("predictor"), lambda row: view.label(row.variable))
+    table.add(view.say("information_value"), InformationValue.value, style="m3")
+    return table.build(view.say("predictors_caption"), bulk=True)
+
+
+SECTION = Section(
+    name="gains",
+    part="Performance",
+    options=NoOptions,
+    writes=[CapPoint, LiftGroup, InformationValue],
+    compute=compute,
+    present=present,
+)
