@@ -6,17 +6,24 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from reportgen.document import untyped_plots as plots
-from reportgen.document.blocks import Block, TableColumn, table
-from reportgen.document.charts import DISTINCT_COLOURS, Axis, Guide, Mark, Panel
+from reportgen.arrays import Array
+from reportgen.document import plots
+from reportgen.document.blocks import Block, Table
+from reportgen.document.charts import DISTINCT_COLOURS, Axis, Guide, Line, Mark, Panel
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.classification import net_benefit
 from reportgen.options import Distinct, OneOrMore, Options, Share
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRows, from_columns
+from reportgen.results.rows import Rows
+from reportgen.results.tables.performance import Benefit, DecisionPoint, NetBenefit
 from reportgen.section import Section, scored
 from reportgen.study.options import PRIMARY
-from reportgen.study.study import Study
+from reportgen.study.study import Evaluation, Study
+
+_POINTS_OF_A_CURVE = 50
+_ROUNDING_ERROR = 1e-12
+_LEAST_TOP_OF_THE_AXIS = 0.001
 
 
 class DecisionCurveOptions(Options):
@@ -32,62 +39,78 @@ class DecisionCurveOptions(Options):
 
 
 def compute(study: Study, options: DecisionCurveOptions, results: Results) -> None:
-    scored(study)
+    scored(study)  # leaves the section out unless the primary model has risks
     stated = np.sort(options.thresholds)
-    for evaluation in (each for each in study.evaluations(*study.models.values()) if each.has_risks):
-        for name, thresholds in (("net_benefit", stated), ("decision_curve", np.linspace(0, stated[-1], 51)[1:])):
-            model, everyone = net_benefit(evaluation.scored, thresholds)
-            events, others = evaluation.scored.at_or_above(thresholds)
-            rows = from_columns(
-                threshold=thresholds,
-                rows=events + others,
-                events=events,
-                net_benefit=model,
-                treat_all=everyone,
-                better=model > np.maximum(everyone, 0) + 1e-12,
+    along_the_curve = np.linspace(0, stated[-1], _POINTS_OF_A_CURVE + 1)[1:]
+    for evaluation in study.evaluations(*study.models.values()):
+        if evaluation.has_risks:
+            _add_benefits(NetBenefit, evaluation, stated, results)
+            _add_benefits(DecisionPoint, evaluation, along_the_curve, results)
+
+
+def _add_benefits(table: type[Benefit], evaluation: Evaluation, thresholds: Array, results: Results) -> None:
+    of_model, of_everyone = net_benefit(evaluation.scored, thresholds)
+    is_better = of_model > np.maximum(of_everyone, 0) + _ROUNDING_ERROR
+    events, non_events = evaluation.scored.at_or_above(thresholds)
+    for place, threshold in enumerate(thresholds):
+        results.add(
+            table(
+                model=evaluation.model.name,
+                sample=evaluation.whole.name,
+                threshold=threshold,
+                rows=events[place] + non_events[place],
+                events=events[place],
+                net_benefit=of_model[place],
+                treat_all=of_everyone[place],
+                better=is_better[place],
             )
-            results.extend(name, rows, **evaluation.key)
-
-
-def _panel(view: View, rows: OldRows) -> Panel:
-    own = rows.where(model=PRIMARY)
-    marks: list[Mark] = [
-        Guide(y=0, label="No one", dash=0),
-        plots.line(own, "threshold", "treat_all", "Everyone", "grey", 1),
-    ]
-    for i, (name, part) in enumerate(list(rows.by("model").items())[:DISTINCT_COLOURS]):
-        marks.append(plots.line(part, "threshold", "net_benefit", view.of_model(part[0]), view.colour(name), i))
-    top = max(*own.column("net_benefit"), *own.column("treat_all"), 0.001)
-    return Panel(
-        marks,
-        Axis("Threshold risk", "percent", (0, None)),
-        Axis("Net benefit", limits=(-top / 4, 1.1 * top)),
-        view.of_sample(rows[0]),
-    )
+        )
 
 
 def present(view: View) -> Iterator[Block]:
-    stated = view["net_benefit"].where(model=PRIMARY)
+    stated = view[NetBenefit].of(model=PRIMARY)
     sample = view.leading(stated)
-    own = stated.where(sample=sample)
-    yield view.lead(sample=sample, rows=own, better=own.where(better=True))
-    curves = view.in_order(view["decision_curve"]).by("sample").values()
-    panels = [_panel(view, rows) for rows in curves if rows.where(model=PRIMARY)]
-    yield plots.grid(
-        "Net benefit of acting on those whose risk reaches a threshold, on everyone, or on no one.", panels, 52
-    )
-    yield table(
-        f"Net benefit, in true positives for each 100 rows ({view.tag(sample)}).",
-        own,
-        TableColumn("Threshold", "threshold", "share"),
-        TableColumn("Acting on the model", lambda row: 100 * row["net_benefit"], "f2"),
-        TableColumn("Acting on everyone", lambda row: 100 * row["treat_all"], "f2"),
-        TableColumn(
-            "Gain over everyone or no one", lambda row: 100 * (row["net_benefit"] - max(row["treat_all"], 0)), "f2"
-        ),
-    )
+    own = stated.of(sample=sample)
+    better = own.where(NetBenefit.better).column(NetBenefit.threshold)
+    yield view.lead(sample=sample, better=better, n_not_better=len(own) - len(better))
+    by_sample = view.in_order(view[DecisionPoint]).by(DecisionPoint.sample)
+    panels = [_panel(view, points) for points in by_sample.values() if points.of(model=PRIMARY)]
+    yield plots.grid(view.say("figure_caption"), panels, height=52)
+    yield _table(view, own, sample)
+
+
+def _panel(view: View, points: Rows[DecisionPoint]) -> Panel:
+    own = points.of(model=PRIMARY)
+    of_everyone = own.column(DecisionPoint.treat_all)
+    marks: list[Mark] = [
+        Guide(y=0, label=view.say("no_one"), dash=0),
+        Line(own.column(DecisionPoint.threshold), of_everyone, label=view.say("everyone"), colour="grey", dash=1),
+    ]
+    for place, model in enumerate(points.distinct(DecisionPoint.model)[:DISTINCT_COLOURS]):
+        curve = points.of(model=model)
+        thresholds = curve.column(DecisionPoint.threshold)
+        benefits = curve.column(DecisionPoint.net_benefit)
+        marks.append(Line(thresholds, benefits, label=view.model(model), colour=view.colour(model), dash=place))
+    top = max(*own.column(DecisionPoint.net_benefit), *of_everyone, _LEAST_TOP_OF_THE_AXIS)
+    x = Axis(view.say("threshold_risk"), "percent", (0, None))
+    y = Axis(view.say("net_benefit"), limits=(-top / 4, 1.1 * top))
+    return Panel(marks, x, y, view.of_sample(points[0]))
+
+
+def _table(view: View, rows: Rows[NetBenefit], sample: str) -> Table:
+    table = TableBuilder(rows)
+    table.add(view.say("threshold"), NetBenefit.threshold, style="share")
+    table.add(view.say("acting_on_the_model"), lambda row: 100 * row.net_benefit, style="f2")
+    table.add(view.say("acting_on_everyone"), lambda row: 100 * row.treat_all, style="f2")
+    table.add(view.say("gain"), lambda row: 100 * (row.net_benefit - max(row.treat_all, 0)), style="f2")
+    return table.build(view.say("table_caption", sample=sample))
 
 
 SECTION = Section(
-    name="decision_curve", part="Performance", present=present, compute=compute, options=DecisionCurveOptions
+    name="decision_curve",
+    part="Performance",
+    options=DecisionCurveOptions,
+    writes=[NetBenefit, DecisionPoint],
+    compute=compute,
+    present=present,
 )
