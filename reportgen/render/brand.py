@@ -8,11 +8,20 @@ from reportgen.document.options import DocumentOptions
 from reportgen.errors import RefusedError, at
 from reportgen.render.fonts import Faces, bundled_faces, bundled_font
 
+_MOST_LUMINANCE = 0.15
+_CHANNEL_WEIGHTS = (0.2126, 0.7152, 0.0722)
+
+
+def _luminance(channels: list[float]) -> float:
+    """WCAG's relative luminance of red, green and blue, each from 0 to 1."""
+    linear = [((channel + 0.055) / 1.055) ** 2.4 for channel in channels]
+    return float(sum(weight * light for weight, light in zip(_CHANNEL_WEIGHTS, linear, strict=True)))
+
 
 def _legible(colour: str) -> str:
     """The colour, darkened until text in it has the contrast on pale grey that WCAG asks for."""
     channels = [int(colour[i : i + 2], 16) / 255 for i in (1, 3, 5)]
-    while sum(w * ((c + 0.055) / 1.055) ** 2.4 for w, c in zip((0.2126, 0.7152, 0.0722), channels, strict=True)) > 0.15:
+    while _luminance(channels) > _MOST_LUMINANCE:
         channels = [c * 0.97 for c in channels]
     return "#" + "".join(f"{round(c * 255):02x}" for c in channels)
 
@@ -27,7 +36,9 @@ class Brand:
     templates: Path | None = None
 
     def font(self, face: str) -> Path:
-        return (self.bold if face == "bold" else None) or self.regular or bundled_font(face)
+        if face == "bold" and self.bold:
+            return self.bold
+        return self.regular or bundled_font(face)
 
     def faces(self, suffix: str = "ttf") -> Faces:
         own = tuple((face, path) for face, path in (("regular", self.regular), ("bold", self.bold)) if path)
@@ -59,9 +70,9 @@ def _family(path: Path) -> str:
 
 
 def load(options: DocumentOptions, folder: Path) -> Brand:
-    regular, bold, templates = (
-        folder / name if name else None for name in (options.font, options.font_bold, options.templates)
-    )
+    regular = folder / options.font if options.font else None
+    bold = folder / options.font_bold if options.font_bold else None
+    templates = folder / options.templates if options.templates else None
     with at("document", "logo"):
         logo = _logo(folder / options.logo) if options.logo else None
     with at("document", "font_bold"):
@@ -72,10 +83,10 @@ def load(options: DocumentOptions, folder: Path) -> Brand:
     if templates and not (templates / "report.html.j2").is_file():
         raise RefusedError(f"There is no report.html.j2 in {templates}.", ("document", "templates"))
     return Brand(
-        _legible(options.colour),
-        family,
-        regular and regular.resolve(),
-        bold and bold.resolve(),
-        logo,
-        templates and templates.resolve(),
+        colour=_legible(options.colour),
+        family=family,
+        regular=regular and regular.resolve(),
+        bold=bold and bold.resolve(),
+        logo=logo,
+        templates=templates and templates.resolve(),
     )

@@ -20,6 +20,7 @@ from reportgen.paths import shipped
 from reportgen.render import figures, prose, text_width
 from reportgen.render.brand import Brand
 from reportgen.render.fonts import FAMILY, data_uri, font_css
+from reportgen.render.layout_words import say
 from reportgen.render.pdf_charts import for_pdf
 from reportgen.render.sheet_values import split_columns
 from reportgen.results.results import Results
@@ -53,14 +54,17 @@ def built_in() -> jinja2.Environment:
     return _with_filters(templating.built_in(".", **_MARKUP))
 
 
+def _inert(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    if isinstance(value, str) and re.match(r"\s*[=+\-@]", value):
+        return f"'{value}"
+    return value
+
+
 def _csv(table: Table, document: Document) -> str:
     headers, rows = split_columns(table, document)
     text = io.StringIO()
-    # A spreadsheet would run text that starts like a formula.
-    inert = (
-        [f"'{v}" if isinstance(v, str) and re.match(r"\s*[=+\-@]", v) else v for v in row] for row in [headers, *rows]
-    )
-    csv.writer(text).writerows(inert)
+    csv.writer(text).writerows(map(_inert, row) for row in [headers, *rows])
     return data_uri(text.getvalue().encode("utf-8-sig"), "text/csv")
 
 
@@ -85,10 +89,12 @@ class Page:
     """One document's markup. Its figures are drawn once for the screen and for print."""
 
     def __init__(self, document: Document, results: Results, brand: Brand) -> None:
-        self.document, self.results, self.brand = document, results, brand
+        self.document = document
+        self.results = results
+        self.brand = brand
         self._drawn: dict[int, list[str | None]] = {}
 
-    def _panels(self, figure: Figure, screen: bool) -> list[Markup | None]:
+    def _panels(self, figure: Figure, *, screen: bool) -> list[Markup | None]:
         if id(figure) not in self._drawn:
             self._drawn[id(figure)] = figures.panels(figure, self.brand)
 
@@ -105,7 +111,9 @@ class Page:
         ]
 
     def render(self, *, screen: bool) -> str:
-        document, results, brand = self.document, self.results, self.brand
+        document = self.document
+        results = self.results
+        brand = self.brand
         context = {
             "document": document,
             "results": _published(results) if brand.templates else {"provenance": results.provenance},
@@ -116,7 +124,8 @@ class Page:
             "family": FAMILY,
             "fonts": Markup(font_css(brand.faces("woff2")) if screen else ""),
             "words": status_words(),
-            "panels": lambda figure: self._panels(figure, screen),
+            "say": say,
+            "panels": lambda figure: self._panels(figure, screen=screen),
             "columns": lambda table: text_width.column_shares(table, document, brand.font("regular"), _TABLE_SIZE),
             "csv": lambda table: _csv(table, document),
         }

@@ -10,6 +10,9 @@ from reportgen.render.axes import Scale
 from reportgen.render.svg import GREY, Sheet, Style
 
 _DASHES = (None, "4 2", "1.3 1.7", "7 2 1.3 2", "2.5 2.5", "10 3", "1.3 4")
+_CLOUD_OPACITIES = (0.25, 0.45, 0.7, 0.95)
+_RUG_HEIGHT = 0.09  # as a share of the panel's
+_MOST_LARGE_DOTS = 30
 
 
 def style(sheet: Sheet, mark: Mark) -> Style:
@@ -24,29 +27,38 @@ def style(sheet: Sheet, mark: Mark) -> Style:
             "stroke_dasharray": dashes,
             "stroke_linejoin": "round",
         }
-    if isinstance(mark, Points) or (isinstance(mark, Steps) and not mark.filled):
-        return {"stroke": colour, "stroke_width": 0.8 if isinstance(mark, Points) else 1.3}
+    if isinstance(mark, Points):
+        return {"stroke": colour, "stroke_width": 0.8}
+    if isinstance(mark, Steps) and not mark.filled:
+        return {"stroke": colour, "stroke_width": 1.3}
     return {"fill": colour, "fill_opacity": 0.2 if isinstance(mark, Band) else 0.35}
 
 
 def draw_points(sheet: Sheet, mark: Points, centres: Array) -> None:
-    size = (3.8 if len(centres) <= 30 else 2.4) + 2.4 * mark.hollow
-    sheet.dots(centres, size, sheet.colour(mark.colour))
-    sheet.dots(centres[: len(centres) * mark.hollow], size - 1.8, "#fff")
+    size = 3.8 if len(centres) <= _MOST_LARGE_DOTS else 2.4
+    if mark.hollow:
+        sheet.dots(centres, size + 2.4, sheet.colour(mark.colour))
+        sheet.dots(centres, size + 0.6, "#fff")
+    else:
+        sheet.dots(centres, size, sheet.colour(mark.colour))
 
 
 def _finite(*columns: Any) -> Array:
     table = np.array(columns, dtype=float).T
-    rows: Array = table[np.isfinite(table).all(axis=1)]
-    return rows
+    points: Array = table[np.isfinite(table).all(axis=1)]
+    return points
 
 
 class Plot:
     """`box` is the data area: left, top, right and bottom."""
 
     def __init__(self, sheet: Sheet, panel: Panel, x: Scale, y: Scale, box: tuple[float, float, float, float]) -> None:
-        self.sheet, self.panel, self.x, self.y, self.box = sheet, panel, x, y, box
-        self.rows = panel.y.names is not None  # named rows run from the top
+        self.sheet = sheet
+        self.panel = panel
+        self.x = x
+        self.y = y
+        self.box = box
+        self.has_named_rows = panel.y.names is not None  # they run from the top
         self.overflows = False
 
     def _across(self, values: Any) -> Array:
@@ -55,47 +67,69 @@ class Plot:
     def place(self, x: Any, y: Any) -> Array:
         left, top, right, bottom = self.box
         low = np.array([self._across(self.x.low), self.y.low])
-        shares = (_finite(self._across(x), y) - low) / (np.array([self._across(self.x.high), self.y.high]) - low)
+        high = np.array([self._across(self.x.high), self.y.high])
+        shares = (_finite(self._across(x), y) - low) / (high - low)
         self.overflows |= bool((np.abs(shares - 0.5) > 0.51).any())
         shares = shares.clip(-100, 100)
-        up = shares[:, 1] if self.rows else 1 - shares[:, 1]
-        return np.column_stack([left + shares[:, 0] * (right - left), top + up * (bottom - top)])
+        down = shares[:, 1] if self.has_named_rows else 1 - shares[:, 1]
+        return np.column_stack([left + shares[:, 0] * (right - left), top + down * (bottom - top)])
 
     def draw(self) -> None:
-        start, (left, top, right, bottom) = len(self.sheet), self.box
+        start = len(self.sheet)
         for mark in self.panel.marks:
             self._draw(mark)
         if self.overflows:
+            left, top, right, bottom = self.box
             self.sheet.clip(start, (left - 2, top - 2, right + 2, bottom + 2))
 
     def _draw(self, mark: Mark) -> None:
-        sheet, look = self.sheet, style(self.sheet, mark)
-        if isinstance(mark, Guide):
-            x = [self.x.low, self.x.high] if mark.x is None else [mark.x] * 2
-            y = [mark.y] * 2 if mark.y is not None else x if mark.x is None else [self.y.low, self.y.high]
-            sheet.lines([self.place(x, y)], **look)
-        elif isinstance(mark, Line):
-            sheet.lines([self.place(mark.x, mark.y)], **look)
-        elif isinstance(mark, Band):
-            across, low, high = _finite(mark.x, mark.low, mark.high).T
-            sheet.lines([np.vstack([self.place(across, low), self.place(across, high)[::-1]])], **look)
-        elif isinstance(mark, Steps):
-            heights = np.nan_to_num(np.array(mark.heights, dtype=float))
-            if mark.rug:
-                heights = self.y.low + heights / (heights.max() or 1) * (self.y.high - self.y.low) * 0.09
-            sheet.lines(
-                [self.place(np.repeat(mark.edges, 2), [self.y.low, *np.repeat(heights, 2), self.y.low])], **look
-            )
-        elif isinstance(mark, Cloud):
-            across, up, rows = _finite(mark.x, mark.y, mark.rows).T
-            shade = np.minimum(4 * np.log(rows) / np.log(rows.max(initial=1) + 1), 3).astype(int)
-            for level, opacity in enumerate((0.25, 0.45, 0.7, 0.95)):
-                sheet.dots(self.place(across, up)[shade == level], 2.4, look["fill"], opacity=opacity)
-        else:
-            if mark.low is not None and mark.high is not None:
-                ends = _finite(mark.y if self.rows else mark.x, mark.low, mark.high)
-                along, span = np.repeat(ends[:, 0], 2), ends[:, 1:].ravel()
-                sheet.lines(
-                    (self.place(span, along) if self.rows else self.place(along, span)).reshape(-1, 2, 2), **look
-                )
-            draw_points(sheet, mark, self.place(mark.x, mark.y))
+        look = style(self.sheet, mark)
+        match mark:
+            case Guide():
+                self.sheet.lines([self._guide(mark)], **look)
+            case Line():
+                self.sheet.lines([self.place(mark.x, mark.y)], **look)
+            case Band():
+                self.sheet.lines([self._band(mark)], **look)
+            case Steps():
+                self.sheet.lines([self._steps(mark)], **look)
+            case Cloud():
+                self._draw_cloud(mark)
+            case Points():
+                if mark.low is not None and mark.high is not None:
+                    self.sheet.lines(self._intervals(mark), **look)
+                draw_points(self.sheet, mark, self.place(mark.x, mark.y))
+
+    def _guide(self, guide: Guide) -> Array:
+        x = [self.x.low, self.x.high] if guide.x is None else [guide.x, guide.x]
+        if guide.y is not None:
+            return self.place(x, [guide.y, guide.y])
+        if guide.x is not None:
+            return self.place(x, [self.y.low, self.y.high])
+        return self.place(x, x)
+
+    def _band(self, band: Band) -> Array:
+        x, low, high = _finite(band.x, band.low, band.high).T
+        return np.vstack([self.place(x, low), self.place(x, high)[::-1]])
+
+    def _steps(self, steps: Steps) -> Array:
+        heights = np.nan_to_num(np.array(steps.heights, dtype=float))
+        if steps.rug:
+            heights = self.y.low + heights / (heights.max() or 1) * (self.y.high - self.y.low) * _RUG_HEIGHT
+        return self.place(np.repeat(steps.edges, 2), [self.y.low, *np.repeat(heights, 2), self.y.low])
+
+    def _intervals(self, points: Points) -> Array:
+        """Both ends of each."""
+        table = _finite(points.y if self.has_named_rows else points.x, points.low, points.high)
+        places = np.repeat(table[:, 0], 2)
+        limits = table[:, 1:].ravel()
+        ends = self.place(limits, places) if self.has_named_rows else self.place(places, limits)
+        return ends.reshape(-1, 2, 2)
+
+    def _draw_cloud(self, cloud: Cloud) -> None:
+        x, y, counts = _finite(cloud.x, cloud.y, cloud.rows).T
+        centres = self.place(x, y)
+        n_shades = len(_CLOUD_OPACITIES)
+        shades = np.minimum(n_shades * np.log(counts) / np.log(counts.max(initial=1) + 1), n_shades - 1).astype(int)
+        for shade, opacity in enumerate(_CLOUD_OPACITIES):
+            self.sheet.dots(centres[shades == shade], 2.4, self.sheet.colour(cloud.colour), opacity=opacity)

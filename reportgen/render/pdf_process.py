@@ -68,7 +68,7 @@ class PdfProcess:
 
     def start(self, *arguments: Any) -> Callable[[], tuple[bytes, set[str]]]:
         """Takes the arguments of `pdf.render`, and returns a function that waits for its result."""
-        with contextlib.suppress(OSError):  # a helper that died is reported on waiting
+        with contextlib.suppress(OSError):  # a process that died is reported on waiting
             self._connection.send(arguments)
 
         def wait() -> tuple[bytes, set[str]]:

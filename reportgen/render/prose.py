@@ -30,5 +30,7 @@ def html(markdown: str) -> str:
     parsed = tokens(markdown)
     for token in parsed:
         if token.tag == "h4":  # styled as a heading, but outside the outline, whose levels may not skip
-            token.tag, token.attrs = "p", {"class": "heading"} if token.nesting > 0 else {}
+            token.tag = "p"
+            if token.type == "heading_open":
+                token.attrs = {"class": "heading"}
     return str(_parser().renderer.render(parsed, _parser().options, {}))

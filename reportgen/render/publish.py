@@ -12,10 +12,10 @@ from reportgen.results.results import Results
 
 
 def _start_pdf(
-    page: str, brand: Brand, date: str, attachments: Mapping[str, bytes], helper: PdfProcess | None
+    page: str, brand: Brand, date: str, attachments: Mapping[str, bytes], pdf_process: PdfProcess | None
 ) -> Callable[[], bytes]:
     arguments = (page, brand.faces(), date, attachments)
-    finish = helper.start(*arguments) if helper else partial(pdf.render, *arguments)
+    finish = pdf_process.start(*arguments) if pdf_process else partial(pdf.render, *arguments)
 
     def finished() -> bytes:
         with timed("pdf"):
@@ -38,30 +38,30 @@ def files(
     results: Results,
     brand: Brand,
     attachments: Mapping[str, bytes],
-    helper: PdfProcess | None = None,
+    pdf_process: PdfProcess | None = None,
 ) -> dict[str, bytes]:
-    """With a `helper`, the main PDF is made there while the other files are made here."""
+    """With a `pdf_process`, the main PDF is made there while the other files are made here."""
     document = printable.throughout(document)
     brief = printable.throughout(brief)
-    waiting, made = {}, {}
+    made: dict[str, bytes] = {}
     page = html.Page(document, results, brand)
+    finish_report = None
     if "pdf" in formats:
         with timed("figures and pages"):
             attached = attachments if document.options.attachments else {}
-            waiting["report.pdf"] = _start_pdf(page.render(screen=False), brand, document.date, attached, helper)
+            finish_report = _start_pdf(page.render(screen=False), brand, document.date, attached, pdf_process)
     if "html" in formats:
         with timed("html"):
             made["report.html"] = page.render(screen=True).encode()
     numbered = {f"figure-{figure.number:02}": figure for figure in document.blocks(Figure)}
     if "svg" in formats:
-        made |= {
-            f"{name}.svg": html.with_fonts(figures.whole(figure, brand), brand).encode()
-            for name, figure in numbered.items()
-        }
+        for name, figure in numbered.items():
+            made[f"{name}.svg"] = html.with_fonts(figures.whole(figure, brand), brand).encode()
     if {"png", "docx"} & set(formats):
         with timed("png"):
             images = {f"{name}.png": figures.png(figure, brand) for name, figure in numbered.items()}
-        made |= images if "png" in formats else {}
+    if "png" in formats:
+        made |= images
     if "docx" in formats:
         from reportgen.render import word
 
@@ -72,9 +72,10 @@ def files(
 
         with timed("xlsx"):
             made["tables.xlsx"] = xlsx.render(document, results, brand)
-    made |= {name: finished() for name, finished in waiting.items()}
+    if finish_report:
+        made["report.pdf"] = finish_report()
     if brief:
-        made["brief.pdf"] = _start_pdf(
-            html.Page(brief, results, brand).render(screen=False), brand, brief.date, {}, helper
-        )()
+        brief_page = html.Page(brief, results, brand).render(screen=False)
+        finish_brief = _start_pdf(brief_page, brand, brief.date, {}, pdf_process)
+        made["brief.pdf"] = finish_brief()
     return made

@@ -16,18 +16,23 @@ from reportgen.render.brand import Brand
 from reportgen.render.fonts import FAMILY
 
 SIZE = 7.5
-INK, GREY, GRID = "#22272e", "#7d8793", "#e3e6ea"
+INK = "#22272e"
+GREY = "#7d8793"
+GRID = "#e3e6ea"
 _PALETTE = ("#c8530a", "#00875f", "#b05f96", "#b98100", "#3d9bd0")  # after Okabe and Ito, darkened for print
 Style = dict[str, Any]
 
 
 class Sheet:
     def __init__(self, brand: Brand) -> None:
-        self.brand, self._font = brand, brand.font("regular")
+        self.brand = brand
+        self._font = brand.font("regular")
         self._elements: list[str] = []
 
     def colour(self, colour: Colour) -> str:
-        return {"ink": INK, "grey": GREY}[colour] if isinstance(colour, str) else (self.brand.colour, *_PALETTE)[colour]
+        if isinstance(colour, str):
+            return {"ink": INK, "grey": GREY}[colour]
+        return (self.brand.colour, *_PALETTE)[colour]
 
     def width(self, text: str) -> float:
         return text_width.width(text, self._font, SIZE)
@@ -41,21 +46,25 @@ class Sheet:
             short = f"{text[: keep - keep // 3]}…{text[len(text) - keep // 3 :]}"
         return short
 
-    def text(self, x: float, y: float, text: str, align: float = 0.5, *, bold: bool = False, angle: int = 0) -> None:
+    def text(self, x: float, y: float, text: str, *, align: float = 0.5, bold: bool = False, angle: int = 0) -> None:
         """`align` is the share of the text that lies before x."""
-        style = ' font-weight="700" font-size="8"' * bold + f' transform="rotate({-angle} {x:.1f} {y:.1f})"' * bool(
-            angle
-        )
-        if text := text.replace("\n", " ").replace("\t", " "):
-            self._elements.append(
-                f'<text x="{x - align * self.width(text):.1f}" y="{y:.1f}"{style}>{escape(text)}</text>'
-            )
+        if not text:
+            return
+        text = text.replace("\n", " ").replace("\t", " ")
+        attributes = f'x="{x - align * self.width(text):.1f}" y="{y:.1f}"'
+        if bold:
+            attributes += ' font-weight="700" font-size="8"'
+        if angle:
+            attributes += f' transform="rotate({-angle} {x:.1f} {y:.1f})"'
+        self._elements.append(f"<text {attributes}>{escape(text)}</text>")
 
     def _path(self, outline: str, style: Style) -> None:
+        if not outline:
+            return
         attributes = "".join(
             f' {name.replace("_", "-")}="{value}"' for name, value in {"fill": "none", **style}.items() if value
         )
-        self._elements += [f'<path d="{outline}"{attributes}/>'] * bool(outline)
+        self._elements.append(f'<path d="{outline}"{attributes}/>')
 
     def lines(self, parts: Iterable[Sequence[Any] | Array], **style: Any) -> None:
         """Each part is a run of points: a stroke, or with `fill` an area."""

@@ -10,6 +10,10 @@ from reportgen.document.blocks import TEXT_WIDTH, Document, Table
 
 POINTS = 72 / 25.4  # in a millimetre
 _BOLD = 1.06
+# In ems:
+_PADDING = 1.2
+_LONGEST_WHOLE_WORD = 12
+_LONGEST_UNWRAPPED_TEXT = 9
 
 
 @cache
@@ -26,27 +30,37 @@ def width(text: str, font: Path, size: float, *, bold: bool = False) -> float:
     return sum(_advance(font, character) for character in text) * size * (_BOLD if bold else 1)
 
 
+def _column_widths(table: Table, column: int, document: Document, font: Path) -> tuple[float, float]:
+    """In ems, the least that a column needs, and what it needs for nothing to wrap."""
+    cells = [row[column] for row in table.rows if not isinstance(row, str)]
+    texts = {document.text(cell) for cell in cells}
+    header = table.headers[column] if table.headers else ""
+    is_numeric = table.numeric[column]
+    is_bold = not (is_numeric or table.headers) or cells[0].style == "status"
+    widest_text = max(width(text, font, 1, bold=is_bold) for text in texts)
+
+    wrapping = [header] if is_numeric else [header, *texts]
+    widest_word = max((width(word, font, 1, bold=True) for text in wrapping for word in text.split()), default=0)
+    unwrapped = widest_text if is_numeric else min(widest_text, _LONGEST_UNWRAPPED_TEXT)
+    padding = _PADDING
+    if not is_numeric and column > 0 and table.numeric[column - 1]:
+        padding += 1  # text would seem to run on from the numbers before it
+    least = padding + max(min(widest_word, _LONGEST_WHOLE_WORD), unwrapped)
+    wanted = padding + max(widest_text, width(header, font, 1, bold=True))
+    return least, max(least, wanted)
+
+
 def column_shares(table: Table, document: Document, font: Path, size: float) -> tuple[list[float], float]:
     """Each column's share of the page, and the type size at which every number fits on one line.
 
     Text wraps, so its columns give way first. The engine would cut off a table that is too wide, without a word.
     """
-    room, rows = TEXT_WIDTH * POINTS / size, [row for row in table.rows if not isinstance(row, str)]
-    least, wanted = [], []
-    for i, numeric in enumerate(table.numeric):
-        header = table.headers[i] if table.headers else ""
-        texts = {document.text(row[i]) for row in rows}
-        whole = max(
-            width(text, font, 1, bold=not (numeric or table.headers) or rows[0][i].style == "status") for text in texts
-        )
-        words = [
-            width(word, font, 1, bold=True) for text in [header, *(() if numeric else texts)] for word in text.split()
-        ]
-        padding = 1.2 + (i > 0 and table.numeric[i - 1] and not numeric)
-        least.append(padding + max(min(max(words, default=0), 12), whole if numeric else min(whole, 9)))
-        wanted.append(max(least[-1], padding + max(whole, width(header, font, 1, bold=True))))
+    n_columns = len(table.numeric)
     if table.roomy or not table.headers:
-        return ([1 / len(least)] * len(least) if len(least) != 2 else [0.25, 0.75]), size
+        shares = [0.25, 0.75] if n_columns == 2 else [1 / n_columns] * n_columns
+        return shares, size
+    room = TEXT_WIDTH * POINTS / size
+    least, wanted = zip(*(_column_widths(table, i, document, font) for i in range(n_columns)), strict=True)
     if sum(least) > room:
         return [need / sum(least) for need in least], size * room / sum(least)
     if sum(wanted) > room:

@@ -1,16 +1,19 @@
 """What Word has and python-docx does not offer: fields, bookmarks, repeated headers, a watermark."""
 
+import re
 from typing import Any
+from xml.sax.saxutils import quoteattr
 
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 
-_WATERMARK = """<w:pict {} xmlns:v="urn:schemas-microsoft-com:vml" xmlns:o="urn:schemas-microsoft-com:office:office">
+_WATERMARK = """<w:pict {names}
+xmlns:v="urn:schemas-microsoft-com:vml" xmlns:o="urn:schemas-microsoft-com:office:office">
 <v:shapetype id="_x0000_t136" coordsize="21600,21600" o:spt="136" path="m0,0l21600,0m0,21600l21600,21600e">
 <v:path textpathok="t"/><v:textpath on="t" fitshape="t"/></v:shapetype>
 <v:shape id="PowerPlusWaterMarkObject" type="#_x0000_t136" fillcolor="#e4e6ea" stroked="f"
 style="position:absolute;width:400pt;height:130pt;rotation:315;z-index:-1;mso-position-horizontal:center;mso-position-horizontal-relative:margin;
-mso-position-vertical:center;mso-position-vertical-relative:margin"><v:textpath string="DRAFT"/></v:shape></w:pict>"""
+mso-position-vertical:center;mso-position-vertical-relative:margin"><v:textpath string={text}/></v:shape></w:pict>"""
 
 
 def element(markup: str) -> Any:
@@ -29,10 +32,24 @@ def open_field(paragraph: Any, instruction: str) -> None:
     field_mark(paragraph, "separate")
 
 
-def field(paragraph: Any, instruction: str, shown: str) -> None:
+def _field(paragraph: Any, instruction: str, shown: str) -> None:
     open_field(paragraph, instruction)
     paragraph.add_run(shown)
     field_mark(paragraph, "end")
+
+
+def placeholder(instruction: str, shown: object) -> str:
+    """A field inside a text for `add_with_fields`. It reads as `shown` until Word updates it."""
+    return f"{{{instruction}|{shown}}}"
+
+
+def add_with_fields(paragraph: Any, text: str) -> None:
+    """Only for the report's own words: a user's text could look like a placeholder."""
+    for before, instruction, shown in re.findall(r"([^{]*)(?:\{(.*?)\|(.*?)\})?", text):
+        if before:
+            paragraph.add_run(before)
+        if instruction:
+            _field(paragraph, instruction, shown)
 
 
 def bookmark(paragraph: Any, name: str, number: int) -> None:
@@ -47,7 +64,10 @@ def link(paragraph: Any, name: str, text: str) -> None:
 
 
 def keep_row(row: Any, *, header: bool) -> None:
-    row._tr.get_or_add_trPr().extend([element("<w:cantSplit/>"), *[element("<w:tblHeader/>")] * header])
+    properties = row._tr.get_or_add_trPr()
+    properties.append(element("<w:cantSplit/>"))
+    if header:
+        properties.append(element("<w:tblHeader/>"))
 
 
 def table_style(style: Any) -> None:
@@ -58,8 +78,8 @@ def table_style(style: Any) -> None:
     )
 
 
-def watermark(paragraph: Any) -> None:
-    paragraph.add_run()._r.append(parse_xml(_WATERMARK.format(nsdecls("w"))))
+def watermark(paragraph: Any, text: str) -> None:
+    paragraph.add_run()._r.append(parse_xml(_WATERMARK.format(names=nsdecls("w"), text=quoteattr(text))))
 
 
 def colour_rules(style: Any, colour: str) -> None:
