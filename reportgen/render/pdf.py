@@ -6,7 +6,7 @@ import datetime
 import io
 import logging
 import sys
-import zlib
+import threading
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -28,6 +28,8 @@ _PANGO = {
     "win32": "pacman -S mingw-w64-ucrt-x86_64-pango, in an MSYS2 shell",
 }
 _font_copies = contextlib.ExitStack()
+_one_at_a_time = threading.Lock()  # PDFs share the loaded fonts and the charts' elements
+_OPTIONS = {"pdf_variant": "pdf/a-3a", "pdf_tags": True}
 
 
 def install_command() -> str:
@@ -52,7 +54,6 @@ def engine() -> Any:
         raise NoPdfEngineError(
             f"A PDF needs the Pango library, which is not installed. Install it with: {install_command()}"
         ) from None
-    pdf_charts.register(weasyprint)
     return weasyprint
 
 
@@ -85,10 +86,13 @@ def warm_up() -> None:
 
 @contextlib.contextmanager
 def _missing_glyphs() -> Iterator[set[str]]:
-    """The engine only logs a character that no font has."""
+    """The engine only logs a character that no font has. What it logs for other threads goes on as before."""
     missing: set[str] = set()
+    own_thread = threading.get_ident()
 
     def note(record: logging.LogRecord) -> bool:
+        if threading.get_ident() != own_thread:
+            return True
         if ".notdef" in str(record.msg) and isinstance(record.args, tuple):
             missing.add(str(record.args[0]))
         return False
@@ -102,39 +106,32 @@ def _missing_glyphs() -> Iterator[set[str]]:
 
 
 def _declare_accessible(document: Any) -> None:
-    metadata, own = document.metadata, document.metadata.generate_rdf_metadata
+    """The engine declares one standard in a PDF. This adds PDF/UA to the metadata of this document alone."""
+    archival_metadata = document.metadata.generate_rdf_metadata
     addition = (shipped("templates") / "pdfua.xml").read_bytes()
-    metadata.generate_rdf_metadata = lambda *variant: own(*variant).replace(b"</rdf:RDF>", addition + b"</rdf:RDF>")
+
+    def both(*variant: Any) -> Any:
+        return archival_metadata(*variant).replace(b"</rdf:RDF>", addition + b"</rdf:RDF>")
+
+    document.metadata.generate_rdf_metadata = both
 
 
-def _compress_quickly(_: Any, pdf: Any) -> None:
-    """The engine's level 9 takes a tenth of its time on the attached results, to save a few per cent."""
-    for item in pdf.objects:
-        if getattr(item, "compress", False) and item.extra.get("Type") == "/EmbeddedFile":
-            item.stream, item.compress = [zlib.compress(b"".join(item.stream), 3)], False
-            item.extra["Filter"] = "/FlateDecode"
+def _attachment(name: str, content: bytes, date: str) -> Any:
+    day = datetime.datetime.fromisoformat(date)
+    return engine().Attachment(
+        string=content, name=name, description=Path(name).stem, created=day, modified=day, relationship="Data"
+    )
 
 
 def render(html: str, faces: Faces, date: str, attachments: Mapping[str, bytes]) -> tuple[bytes, set[str]]:
     """The PDF, and any characters that no installed font has."""
-    weasyprint, day = engine(), datetime.datetime.fromisoformat(date)
-    options = {"pdf_variant": "pdf/a-3a", "pdf_tags": True}
-    with _missing_glyphs() as missing:
+    weasyprint = engine()
+    with _one_at_a_time, pdf_charts.own_elements(), _missing_glyphs() as missing:
         try:
-            document = weasyprint.HTML(string=html, url_fetcher=_fetcher()).render(_fonts(faces), **options)
-            document.metadata.attachments = [
-                weasyprint.Attachment(
-                    string=content,
-                    name=name,
-                    description=Path(name).stem,
-                    created=day,
-                    modified=day,
-                    relationship="Data",
-                )
-                for name, content in attachments.items()
-            ]
+            document = weasyprint.HTML(string=html, url_fetcher=_fetcher()).render(_fonts(faces), **_OPTIONS)
+            document.metadata.attachments = [_attachment(name, content, date) for name, content in attachments.items()]
             _declare_accessible(document)
-            return document.write_pdf(finisher=_compress_quickly, **options), missing
+            return document.write_pdf(**_OPTIONS), missing
         except weasyprint.urls.FatalURLFetchingError as error:
             raise RefusedError(
                 f"Rendering fetches no file or URL, but the template asks for one: {error}", ("document", "templates")

@@ -1,10 +1,13 @@
 """Paint the charts' labels and paths without the PDF engine's general SVG code.
 
 That code lays out text letter by letter, which is slow and loses kerning and the joining of scripts such as Arabic, and
-it parses a path point by point. Two elements of our own, which no other SVG uses, go round both.
+it parses a path point by point. Two elements of our own, which no other SVG uses, go round both. They use
+the engine's private parts, which is why pyproject.toml allows only one major version of it.
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import inf
 from typing import Any
 
@@ -41,5 +44,13 @@ def _outline(svg: Any, node: Any, size: float) -> None:
     svg.fill_stroke(*paint)
 
 
-def register(weasyprint: Any) -> None:
-    weasyprint.svg.TAGS.update(label=_label, outline=_outline)
+@contextmanager
+def own_elements() -> Iterator[None]:
+    """The engine's table of elements serves the whole process, so ours are in it only for the length of the block."""
+    from weasyprint.svg import TAGS
+
+    TAGS.update(label=_label, outline=_outline)
+    try:
+        yield
+    finally:
+        del TAGS["label"], TAGS["outline"]
