@@ -5,24 +5,20 @@ from typing import Any
 import numpy as np
 from rdata import parser
 
-from reportgen.data.readers.r.objects import Type, bits, numbers
+from reportgen.data.readers.r.objects import Type, bits, numbers, plain_info
 from reportgen.frame import number_text
 
 _NA_PAYLOAD = 1954  # what tells R's NA from any other NaN
 
 
-def _info(kind: parser.RObjectType) -> parser.RObjectInfo:
-    return parser.RObjectInfo(kind, object=False, attributes=False, tag=False, gp=0, reference=0)
-
-
 def _integer_sequence(state: Any) -> tuple[parser.RObjectInfo, Any]:
     length, start, step = map(int, state.value)
-    return _info(Type.INT), (start + step * np.arange(length)).astype(np.int32)
+    return plain_info(Type.INT), (start + step * np.arange(length)).astype(np.int32)
 
 
 def _real_sequence(state: Any) -> tuple[parser.RObjectInfo, Any]:
     length, start, step = state.value
-    return _info(Type.REAL), start + step * np.arange(int(length))
+    return plain_info(Type.REAL), start + step * np.arange(int(length))
 
 
 def _real_text(value: float, stored: int, scipen: int) -> str | None:
@@ -39,12 +35,12 @@ def _deferred_text(state: Any) -> tuple[parser.RObjectInfo, Any]:
     else:
         values = zip(numbers(vector), bits(vector), strict=True)
         texts = [_real_text(value, stored, int(scipen.value[0])) for value, stored in values]
-    info = _info(Type.CHAR)
-    return _info(Type.STR), [parser.RObject(info, text and text.encode(), None) for text in texts]
+    info = plain_info(Type.CHAR)
+    return plain_info(Type.STR), [parser.RObject(info, text and text.encode(), None) for text in texts]
 
 
 def _copy(state: Any) -> tuple[parser.RObjectInfo, Any]:
-    return _info(state.info.type), state.value
+    return plain_info(state.info.type), state.value
 
 
 EXPANDERS = {

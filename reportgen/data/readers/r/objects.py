@@ -13,6 +13,11 @@ from reportgen.arrays import Array
 Type = parser.RObjectType
 
 
+def plain_info(kind: parser.RObjectType) -> parser.RObjectInfo:
+    """For an object without a class, attributes or a tag."""
+    return parser.RObjectInfo(kind, object=False, attributes=False, tag=False, gp=0, reference=0)
+
+
 def _resolved(item: Any) -> Any:
     return _resolved(item.referenced_object) if item.info.type == Type.REF else item
 
