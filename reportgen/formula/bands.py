@@ -5,6 +5,7 @@ import numpy as np
 from reportgen import limits
 from reportgen.arrays import Array
 from reportgen.formula.categories import PERIODS, labelled, period
+from reportgen.formula.learning import summary_calls
 from reportgen.formula.scope import Arguments
 from reportgen.formula.syntax import calls
 from reportgen.frame import Column
@@ -61,7 +62,7 @@ def cut(arguments: Arguments) -> Column:
     closed = arguments.flag("include.lowest", False)
     breaks = sorted(arguments.fixed_numbers("breaks", finite=False) or [])
     has_quantiles = bool(breaks and calls(arguments.nodes["breaks"], "quantile"))
-    is_count = len(breaks) == 1 and not calls(arguments.nodes["breaks"], "quantile", "median", "mean", "sd")
+    is_count = len(breaks) == 1 and not summary_calls(arguments.nodes["breaks"])
     if is_count:
         breaks = _even_breaks(arguments, x)
     if has_quantiles and len(set(breaks)) < len(breaks):

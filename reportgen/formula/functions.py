@@ -11,10 +11,8 @@ from reportgen.formula.scope import Arguments, Function, Value
 from reportgen.formula.syntax import COMPARISONS, Call, Node, show
 from reportgen.frame import Column
 
-SUMMARIES = ("mean", "median", "sd", "quantile")
 BASES = ("ns", "bs", "poly", *rms.TRANSFORMS)
 RECODING = ("factor", "as.factor", "relevel", "addNA", "interaction")  # these take numbers as codes
-LEARNING = (*SUMMARIES, "ns", "bs", "poly", "rcs", "scale", "cut")  # these can learn numbers from the training rows
 
 
 def _calendar(part: Callable[[Array], Array]) -> Function:

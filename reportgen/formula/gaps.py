@@ -12,7 +12,8 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.formula.evaluate import evaluate
-from reportgen.formula.functions import SUMMARIES, bind
+from reportgen.formula.functions import bind
+from reportgen.formula.learning import SUMMARIES, summary_calls
 from reportgen.formula.scope import Scope, numbers
 from reportgen.formula.syntax import Call, Literal, Name, Node, Sum, calls, show
 
@@ -25,8 +26,8 @@ _CAN_HIDE_GAPS = ("ifelse", "pmin", "pmax", *_ONE_SIDE_CAN_SETTLE)
 def merged(parts: Iterable[Gaps]) -> Gaps:
     found: Gaps = {}
     for part in parts:
-        for name, rows in part.items():
-            found[name] = found.get(name, False) | rows
+        for name, mask in part.items():
+            found[name] = found[name] | mask if name in found else mask.copy()
     return found
 
 
@@ -35,8 +36,8 @@ def in_any(gaps: Gaps, n_rows: int) -> Array:
     return reduce(np.logical_or, gaps.values(), np.zeros(n_rows, dtype=bool))
 
 
-def _within(gaps: Gaps, rows: Array) -> Gaps:
-    return {name: both for name, own in gaps.items() if (both := own & rows).any()}
+def _within(gaps: Gaps, mask: Array) -> Gaps:
+    return {name: both for name, own in gaps.items() if (both := own & mask).any()}
 
 
 def depends_on_values(node: Node) -> bool:
@@ -48,7 +49,7 @@ def deciding_summaries(node: Node) -> list[Call]:
     """The means, medians and the like that pick a branch, or that can settle an & or an |."""
     tests = [bind(call)[0].get("test") for call in calls(node, "ifelse")]
     deciding = [*filter(None, tests), *calls(node, "&", "|")]
-    return [call for part in deciding for call in calls(part, *SUMMARIES) if not _needs_complete_rows(call)]
+    return [call for part in deciding for call in summary_calls(part) if not _needs_complete_rows(call)]
 
 
 def _needs_complete_rows(node: Node) -> bool:
@@ -81,7 +82,7 @@ class _Search:
             blank = self.scope.frame[node.name].blank
             return {node.name: blank} if blank.any() and node.name not in self.to_be_filled else {}
         if isinstance(node, Literal):
-            return {show(self.whole): self._all_rows(True)} if node.value is None else {}
+            return {show(self.whole): self._every_row} if node.value is None else {}
         if isinstance(node, Sum):
             return merged(map(self.gaps, node.arguments))
         if node.function in _NEVER_MISSING:
@@ -98,13 +99,14 @@ class _Search:
             return _within(found, np.isnan(self._values(node)))
         return found
 
-    def _all_rows(self, value: float) -> Array:
-        return np.full(self.scope.frame.size, value)
+    @property
+    def _every_row(self) -> Array:
+        return np.ones(self.scope.frame.size, dtype=bool)
 
     def _values(self, node: Node) -> Array:
         """NaN also where the value is not settled until something has been learnt."""
-        if _needs_complete_rows(node) or any(show(call) not in self.scope.state for call in calls(node, *SUMMARIES)):
-            return self._all_rows(np.nan)
+        if _needs_complete_rows(node) or any(show(call) not in self.scope.state for call in summary_calls(node)):
+            return np.full(self.scope.frame.size, np.nan)
         values = numbers(evaluate(node, self.scope), node)
         for name in _values_read(node).intersection(self.to_be_filled):
             values = np.where(self.scope.frame[name].blank, np.nan, values)
@@ -120,7 +122,7 @@ class _Search:
 
     def _in_all(self, nodes: list[Node]) -> Gaps:
         each = [self.gaps(node) for node in nodes]
-        return _within(merged(each), reduce(np.logical_and, map(self._any, each), self._all_rows(True)))
+        return _within(merged(each), reduce(np.logical_and, map(self._any, each), self._every_row))
 
     def _any(self, gaps: Gaps) -> Array:
         return in_any(gaps, self.scope.frame.size)

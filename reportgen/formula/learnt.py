@@ -4,6 +4,7 @@ from typing import Any
 
 from reportgen.formula.evaluate import evaluate
 from reportgen.formula.functions import bind
+from reportgen.formula.learning import LOCATIONS
 from reportgen.formula.scope import Scope, State
 from reportgen.formula.syntax import Call, names, parse
 from reportgen.frame import Frame
@@ -17,7 +18,7 @@ def function_of(term: str) -> str | None:
 def readable(term: str, state: State, frame: Frame) -> Any:
     """A call's own part of `state`. The middle of some dates is given as a date, and not as a count of days."""
     call = parse(term)
-    if not isinstance(call, Call) or call.function not in ("mean", "median", "quantile"):
+    if not isinstance(call, Call) or call.function not in LOCATIONS:
         return state[term]
     if not any(frame[name].kind == "date" for name in names(call)):
         return state[term]

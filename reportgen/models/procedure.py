@@ -16,10 +16,10 @@ from reportgen.errors import RefusedError, suggest
 from reportgen.formula import design as designs
 from reportgen.formula import terms as term_algebra
 from reportgen.formula.design import Design
-from reportgen.formula.functions import LEARNING, SUMMARIES
 from reportgen.formula.gaps import in_any
+from reportgen.formula.learning import learnt_numbers, summary_calls
 from reportgen.formula.scope import State
-from reportgen.formula.syntax import Call, calls, names, parse, show
+from reportgen.formula.syntax import names, parse
 from reportgen.formula.terms import Formula
 from reportgen.frame import Frame
 from reportgen.models.options import ModelOptions
@@ -151,10 +151,11 @@ class Procedure:
     @cached_property
     def _learns_from_rows(self) -> bool:
         medians = any(self.impute[name] == "median" and self.frame[name].blank.any() for name in self.base.imputed)
-        return medians or any(show(call) in self.base.design.state for call in self._calls(*LEARNING))
+        return medians or any(learnt_numbers(parse(text), self.base.design.state) for text in self.formula.variables)
 
-    def _calls(self, *functions: str) -> list[Call]:
-        return [call for text in self.formula.variables for call in calls(parse(text), *functions)]
+    @cached_property
+    def _has_summaries(self) -> bool:
+        return any(summary_calls(parse(text)) for text in self.formula.variables)
 
     def _lambda_folds(self, weights: Array, stream: tuple[int, ...], *, resampled: bool) -> list[Array]:
         rng = splits.generator(self.seed, "lambda", *stream)
@@ -190,7 +191,7 @@ class Procedure:
                 # With too few distinct values for its own knots, or a mean that leaves some row without a value, it
                 # keeps the sample's.
                 with suppress(RefusedError):
-                    prepared = self._prepare(merged, {}, check=bool(self._calls(*SUMMARIES)))
+                    prepared = self._prepare(merged, {}, check=self._has_summaries)
                 near = near if prepared.design.columns == self.base.design.columns else None
             likelihood = prepared.likelihood.reweighted(merged)
             near = near and Start(near.coefficients, near.information * likelihood.total / self.base.likelihood.total)

@@ -10,10 +10,10 @@ from reportgen.arrays import Array
 from reportgen.data.load import Dataset, derive
 from reportgen.data.options import ColumnRules
 from reportgen.errors import RefusedError
-from reportgen.formula.functions import LEARNING
+from reportgen.formula.learning import learnt_numbers
 from reportgen.formula.scope import State
 from reportgen.formula.short_truths import SHORT_TRUTHS, spelt_out
-from reportgen.formula.syntax import Node, calls, names, parse, show
+from reportgen.formula.syntax import calls, names, parse
 from reportgen.study.options import model_key
 from reportgen.study.saved import SavedModel
 
@@ -47,12 +47,6 @@ def merged_rules(own: ColumnRules, saved: Iterable[SavedModel]) -> ColumnRules:
         merged["missing_values"] |= rules.missing_values
         merged["numeric"] += rules.numeric
     return ColumnRules.model_construct(**merged)
-
-
-def learnt_numbers(node: Node, state: State) -> State:
-    """The centres, quantiles and breaks among what an expression has learnt."""
-    keys = map(show, calls(node, *LEARNING))
-    return {key: state[key] for key in keys if key in state}
 
 
 def _alike(first: Any, second: Any) -> bool:

@@ -16,9 +16,9 @@ from reportgen.errors import RefusedError, SpecKey, at
 from reportgen.formula import terms
 from reportgen.formula.counts import Counts
 from reportgen.formula.date_uses import DateUses
-from reportgen.formula.functions import LEARNING
+from reportgen.formula.learning import can_learn
 from reportgen.formula.scope import State
-from reportgen.formula.syntax import Name, calls, names, parse, show
+from reportgen.formula.syntax import Name, names, parse, show
 from reportgen.formula.terms import Formula
 from reportgen.frame import Frame, fold
 from reportgen.study import saved as saved_models
@@ -281,7 +281,7 @@ class Inputs:
 
     def _weights_to_learn_with(self, table: Dataset, derived: Collection[str]) -> Array | None:
         """Weights and counts can be derived themselves, even after a column that learns from them."""
-        if not any(calls(parse(text), *LEARNING) for text in self.rules.derive.values()):
+        if not any(can_learn(parse(text)) for text in self.rules.derive.values()):
             return None
         columns = self.outcome_columns if self.counts else []
         if self.options.data.weights:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from reportgen.errors import RefusedError, at
 from reportgen.formula import terms
 from reportgen.formula.evaluate import check
+from reportgen.formula.learning import learnt_numbers
 from reportgen.formula.scope import State
 from reportgen.formula.syntax import Name, Node, parse, show
 from reportgen.frame import fold
-from reportgen.study.inputs.derived import disagreement, learnt_numbers
+from reportgen.study.inputs.derived import disagreement
 from reportgen.study.options import PRIMARY, StudyOptions, model_key
 from reportgen.study.saved import SavedModel, SavedOutcome
 
