@@ -1,102 +1,128 @@
 """Moves from the previous grade to the current one, for the section on rating grades."""
 
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.document.blocks import Block, TableColumn, Text, table
+from reportgen.document.blocks import Block, Text
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.frame import Column
-from reportgen.results.privacy.hiding import hide
+from reportgen.results.privacy.hiding import WITHHELD
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRow
+from reportgen.results.rows import Rows
+from reportgen.results.tables.performance import Migration, MigrationBasis, ScaleGrade
+from reportgen.sections.performance.grades.grading import GradedSample
 from reportgen.stats.small_cells import is_small
-from reportgen.study.study import Evaluation
 
-_WIDEST_MATRIX = 10
+_WIDEST_MATRIX = 10  # grades; the moves on a longer scale are listed
 
 
-def _move(start: int, end: int, ranked: int) -> str:
+def add_migration(graded: GradedSample, previous: Column, results: Results) -> None:
+    scale = graded.grades.levels
+    before = previous.as_category().with_levels(scale)
+    sample = graded.evaluation.sample
+    events = _cross(before, graded.grades, sample.weights * graded.evaluation.y)
+    non_events = _cross(before, graded.grades, sample.weights * (1 - graded.evaluation.y))
+    basis = results.add(_basis(graded, events, non_events, results.formats.min_cell))
+    counts = (events + non_events)[1:, 1:]
+    people = (events + non_events * sample.inflation)[1:, 1:] if basis.weighted else counts
+    for start, end in zip(*np.nonzero(counts), strict=True):
+        results.add(
+            Migration(
+                model=graded.model,
+                sample=graded.sample,
+                previous=scale[start],
+                grade=scale[end],
+                move=_move(start, end, graded.n_ranked),
+                rows=counts[start, end],
+                share=people[start, end] / people[start].sum(),
+            )
+        )
+
+
+def _cross(before: Column, now: Column, weights: Array) -> Array:
+    """Previous by current grade. The first row and the first column hold those without one."""
+    side = len(now.levels) + 1
+    cells = (before.values + 1) * side + now.values + 1
+    return np.bincount(cells, weights, minlength=side * side).reshape(side, side)
+
+
+def _move(start: int, end: int, n_ranked: int) -> str:
     if start == end:
         return "same"
-    if max(start, end) >= ranked:
+    if max(start, end) >= n_ranked:
         return "unranked"
     return "riskier" if end > start else "safer"
 
 
-def _cross(before: Array, now: Array, weights: Array, size: int) -> Array:
-    """Previous by current grade. The first row and the first column hold those without one."""
-    side = size + 1
-    return np.bincount((before + 1) * side + now + 1, weights, side * side).reshape(side, side)
+def _any_small(counts: Array, min_cell: int) -> bool:
+    return any(is_small(count, min_cell) for count in counts.flat)
 
 
-def _any_small(counts: Array, results: Results) -> bool:
-    return any(is_small(count, results.formats.min_cell) for count in counts.flat)
-
-
-def _add_basis(evaluation: Evaluation, events: Array, others: Array, results: Results) -> OldRow:
-    """Who is left out, and what the shares are shares of.
-
-    Beside its rows, a weighted share tells a cell's events. The number left out tells the sum of the hidden cells.
-    """
-    seen = events + others
-    undersampled = evaluation.sample.inflation != 1
-    basis = results.add(
-        "migration_basis",
-        **evaluation.key,
+def _basis(graded: GradedSample, events: Array, non_events: Array, min_cell: int) -> MigrationBasis:
+    seen = events + non_events
+    is_undersampled = graded.evaluation.sample.inflation != 1
+    basis = MigrationBasis(
+        model=graded.model,
+        sample=graded.sample,
         missing=seen[0].sum(),
-        some_ungraded=seen[1:, 0].any(),
-        undersampled=undersampled,
-        weighted=undersampled and not _any_small(np.stack([events, others]), results),
+        some_ungraded=bool(seen[1:, 0].any()),
+        undersampled=is_undersampled,
+        # Beside its rows, a weighted share tells a cell's events.
+        weighted=is_undersampled and not _any_small(np.stack([events, non_events]), min_cell),
     )
-    if basis["missing"] and _any_small(seen, results):
-        hide(basis, "missing")
+    if basis.missing and _any_small(seen, min_cell):
+        _withhold_missing(basis)
     return basis
 
 
-def record(evaluation: Evaluation, grades: Column, previous: Column, ranked: int, results: Results) -> None:
-    before, size = previous.as_category().with_levels(grades.levels).values, len(grades.levels)
-    sample = evaluation.sample
-    events = _cross(before, grades.values, sample.weights * evaluation.y, size)
-    others = _cross(before, grades.values, sample.weights * (1 - evaluation.y), size)
-    basis = _add_basis(evaluation, events, others, results)
-    counts = (events + others)[1:, 1:]
-    shared = (events + others * sample.inflation)[1:, 1:] if basis["weighted"] else counts
-    for start, end in zip(*np.nonzero(counts), strict=True):
-        results.add(
-            "migration",
-            **evaluation.key,
-            previous=grades.levels[start],
-            grade=grades.levels[end],
-            move=_move(start, end, ranked),
-            rows=counts[start, end],
-            share=shared[start, end] / shared[start].sum(),
-        )
+def _withhold_missing(basis: MigrationBasis) -> None:
+    """Privacy: the number left out tells the sum of the hidden cells. It goes here, where all cells are known."""
+    basis.missing = WITHHELD
+    basis.withheld = True
 
 
-def moves(view: View, basis: OldRow) -> Block:
-    rows = view["migration"].where(sample=basis["sample"])
-    if not rows:
-        return Text(view.say("no_migration", basis=basis))
-    note = view.say("under_migration", basis=basis)
-    scale = [
-        grade for grade in view["scale"].column("grade") if grade in rows.column("grade") + rows.column("previous")
-    ]
-    caption = f"Migration from the previous grade, as shares of its rows ({view.tag(rows[0]['sample'])})."
-    if len(scale) > _WIDEST_MATRIX:
-        return table(
-            caption,
-            rows,
-            TableColumn("From", "previous"),
-            TableColumn("To", "grade"),
-            TableColumn("Rows", "rows", "count"),
-            TableColumn("Share", "share", "percent"),
-            note=note,
-        )
-    matrix = [
-        {"from": name, "withheld": bool(part.where(withheld=True))}
-        | dict.fromkeys(map("to {}".format, scale), "")
-        | {f"to {row['grade']}": row["share"] for row in part}
-        for name, part in rows.by("previous").items()
-    ]
-    columns = (TableColumn(f"To {name}", f"to {name}", "percent") for name in scale)
-    return table(caption, matrix, TableColumn("From", "from"), *columns, note=note)
+@dataclass(frozen=True)
+class _MatrixRow:
+    previous: str
+    shares: dict[str, float]
+    withheld: bool
+
+    def share(self, grade: str) -> float | str:
+        """Blank where nobody made the move."""
+        return self.shares.get(grade, "")
+
+
+def show_migration(view: View, basis: MigrationBasis) -> Block:
+    moves = view[Migration].of(sample=basis.sample)
+    if not moves:
+        return Text(view.say("no_migration", sample=basis.sample))
+    in_use = {*moves.column(Migration.previous), *moves.column(Migration.grade)}
+    scale = [row.grade for row in view[ScaleGrade] if row.grade in in_use]
+    table = _as_list(view, moves) if len(scale) > _WIDEST_MATRIX else _as_matrix(view, moves, scale)
+    caption = view.say("migration_caption", sample=basis.sample)
+    return table.build(caption, note=view.say("under_migration", basis=basis))
+
+
+def _as_list(view: View, moves: Rows[Migration]) -> TableBuilder[Migration]:
+    table = TableBuilder(moves)
+    table.add(view.say("moved_from"), Migration.previous)
+    table.add(view.say("moved_to"), Migration.grade)
+    table.add(view.say("rows"), Migration.rows, style="count")
+    table.add(view.say("share"), Migration.share, style="percent")
+    return table
+
+
+def _as_matrix(view: View, moves: Rows[Migration], scale: list[str]) -> TableBuilder[_MatrixRow]:
+    rows = []
+    for previous, own in moves.by(Migration.previous).items():
+        shares = {move.grade: move.share for move in own}
+        rows.append(_MatrixRow(previous, shares, withheld=any(move.withheld for move in own)))
+    table = TableBuilder(rows)
+    table.add(view.say("moved_from"), lambda row: row.previous)
+    for grade in scale:
+        table.add(view.say("moved_to_grade", grade=grade), partial(_MatrixRow.share, grade=grade), style="percent")
+    return table
