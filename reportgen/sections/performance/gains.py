@@ -15,7 +15,6 @@ from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.data import SampleCounts
 from reportgen.results.tables.performance import CapPoint, InformationValue, LiftGroup
-from reportgen.results.tables.validation import FoldPlan
 from reportgen.section import NoOptions, Section, scored
 from reportgen.study.bins import Bins
 from reportgen.study.options import CROSS_VALIDATED, MAIN
@@ -98,9 +97,8 @@ def present(view: View) -> Iterator[Block]:
     yield Figure(view.say("figure_caption", has_predictors=bool(known)), panels, height=64)
     yield _lift_table(view, groups, sample)
     yield _predictors_table(view, predictors)
-    folds = view[FoldPlan].first()
-    if folds and folds.repeats > 1 and view[LiftGroup].of(sample=CROSS_VALIDATED):
-        yield Text(view.say("on_repeats", repeats=folds.repeats), "note")
+    if view.repeats > 1 and view[LiftGroup].of(sample=CROSS_VALIDATED):
+        yield Text(view.say("on_repeats", repeats=view.repeats), "note")
 
 
 def _cap_panel(view: View, sample: str) -> Panel:
