@@ -14,9 +14,9 @@ from reportgen.sections.performance import (
     discrimination,
     gains,
     hosmer_lemeshow,
-    subgroups,
 )
 from reportgen.sections.performance.grades import section as grades
+from reportgen.sections.performance.subgroups import section as subgroups
 from reportgen.sections.sign_off import authored as sign_off
 from reportgen.sections.summary import first_page
 from reportgen.sections.validation import (

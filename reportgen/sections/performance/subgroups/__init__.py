@@ -1,0 +1,1 @@
+"""Discrimination and calibration by group or by period."""
