@@ -16,6 +16,7 @@ from reportgen.results.table import Row
 from reportgen.study.options import StudyOptions
 from reportgen.study.study import Evaluation, Study
 
+UNTYPED = True
 R = TypeVar("R", bound=Row)
 PartName = Literal[
     "Summary", "Introduction", "Data", "Model", "Performance", "Diagnostics", "Validation", "Sign-off", "Appendices"
@@ -36,50 +37,60 @@ class NoOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Section:
-    """`compute` adds rows and findings. `present` sees only the finished results, and yields blocks.
-
-    A section is computed after all that write a table which it `reads`. The first table that it `writes` is the one
-    without which it has nothing to show. With `options`, it can be switched in `diagnostics`; the others are in every
-    report where they apply. Its words are in templates/text/NAME.j2.
-    """
+class Step:
+    """`compute` adds rows and findings. It runs after all the steps that write a table which it `reads`."""
 
     name: str
-    part: PartName
-    present: Callable[[View], Iterable[Block]]
     compute: Callable[[Study, Any, Results], None] | None = None
-    options: type[Options] | None = None
     reads: Sequence[type[Row]] = ()
     writes: Sequence[type[Row]] = ()
     rules: Sequence[Rule] = ()
+    essential: bool = False  # without it there is no report, so a crash here ends the run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section(Step):
+    """A step with a place in the report. `present` sees only the finished results, and yields blocks.
+
+    The first table that it `writes` is the one without which it has nothing to show. With `options`, it can be switched
+    in `diagnostics`; the others are in every report where they apply. Its words are in templates/text/NAME.j2.
+    """
+
+    part: PartName
+    present: Callable[[View], Iterable[Block]]
+    options: type[Options] | None = None
     always_computed: bool = False  # the summary and criteria need its tables even where it is not shown
+    in_summary: bool = False  # and the summary needs its findings too
     applies: Callable[[StudyOptions], bool] = lambda _: True  # whether a profile includes it
     expressions: Callable[[Any], Sequence[str]] = lambda _: ()  # the data that its options name
 
 
 class SectionResults(Results):
-    """What one section adds. It sees the `earlier` sections' tables too, but only those that it has declared."""
+    """What one step adds. It sees the `earlier` steps' tables too, but only those that it has declared."""
 
-    def __init__(self, section: Section, whole: Results, earlier: Sequence[Results]) -> None:
+    def __init__(self, step: Step, whole: Results, earlier: Sequence[Results]) -> None:
         super().__init__(whole.thresholds, whole.formats)
-        self._section = section
+        self._step = step
         self._earlier = earlier
 
     def _require_declared(self, what: object, declared: Sequence[object], under: str) -> None:
-        if what not in declared and self._section.writes:
-            raise TypeError(f"The section '{self._section.name}' uses {what}, which is not among its `{under}`.")
+        if UNTYPED and not self._step.writes:
+            return
+        if what not in declared:
+            raise TypeError(f"The section '{self._step.name}' uses {what}, which is not among its `{under}`.")
 
-    def __getitem__(self, table: type[R]) -> Rows[R]:  # type: ignore[override]
-        self._require_declared(table, [*self._section.reads, *self._section.writes], "reads")
-        name = table if isinstance(table, str) else table.table
-        return Rows(row for results in (*self._earlier, self) for row in results.tables.get(name, ()))
+    def __getitem__(self, table: type[R]) -> Rows[R]:
+        self._require_declared(table, [*self._step.reads, *self._step.writes], "reads")
+        if UNTYPED and isinstance(table, str):
+            return Rows(row for results in (*self._earlier, self) for row in results.tables.get(table, ()))
+        return Rows(row for results in (*self._earlier, self) for row in results.tables.get(table.table, ()))
 
     def _append(self, row: Row) -> None:
-        self._require_declared(type(row), self._section.writes, "writes")
+        self._require_declared(type(row), self._step.writes, "writes")
         super()._append(row)
 
     def _raise(self, finding: Finding) -> None:
-        self._require_declared(finding.definition, self._section.rules, "rules")
+        self._require_declared(finding.definition, self._step.rules, "rules")
         super()._raise(finding)
 
 

@@ -6,6 +6,7 @@ from reportgen.document import criteria, findings, words
 from reportgen.results.results import Results
 from reportgen.results.shared_rules import ACCEPTANCE
 from reportgen.results.tables.conclusions import Acceptance, SectionStatus
+from reportgen.results.tables.data import OutcomeDefinition
 
 UNTYPED = True
 
@@ -32,6 +33,10 @@ def _word_criteria(results: Results) -> None:
         seen[name, row.model, row.sample] += 1
         place = seen[name, row.model, row.sample]
         finding_of[row].subject = name if place == 1 else f"{name} ({place})"
+
+
+def default_title(results: Results) -> str:
+    return words.render(words.COMMON, "default_title", outcome=results[OutcomeDefinition][0].label)
 
 
 def word(results: Results) -> None:

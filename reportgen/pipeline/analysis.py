@@ -4,6 +4,7 @@ import datetime
 import hashlib
 import os
 import platform
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -11,14 +12,13 @@ from threadpoolctl import threadpool_limits
 
 from reportgen.document import wording
 from reportgen.errors import RefusedError, SpecKey
-from reportgen.formats import Formats, utf8
+from reportgen.formats import utf8
 from reportgen.pipeline import computing
 from reportgen.progress import timed
-from reportgen.results import acceptance, privacy, quotes, review, verdict
+from reportgen.results.conclude import conclude
 from reportgen.results.results import Results
 from reportgen.sections.order import SECTIONS
 from reportgen.spec.load import LoadedSpec
-from reportgen.spec.model import Spec
 from reportgen.study.inputs.inputs import Inputs
 from reportgen.study.parallel import Workers
 from reportgen.study.study import Study
@@ -35,6 +35,16 @@ _LIBRARIES = (
 )
 
 
+def _code_columns(sections: Mapping[str, Any]) -> list[str]:
+    """The columns that sections read as labels, even where they hold numbers."""
+    columns = []
+    if folds := sections.get("cross_validation"):
+        columns.append(folds.fold_column)
+    if grades := sections.get("grades"):
+        columns += [grades.column, grades.previous]
+    return [column for column in columns if column]
+
+
 def open_study(loaded: LoadedSpec, frame: Any = None, workers: Workers | None = None) -> Study:
     sections: dict[str, Any] = loaded.spec.sections()
     extra: dict[str, SpecKey] = {
@@ -43,16 +53,12 @@ def open_study(loaded: LoadedSpec, frame: Any = None, workers: Workers | None = 
         if section.name in sections
         for text in section.expressions(sections[section.name])
     }
-    folds, grades = sections.get("cross_validation"), sections.get("grades")
-    codes = [folds and folds.fold_column, grades and grades.column, grades and grades.previous]
     with timed("read"):
-        inputs = Inputs(
-            loaded.spec, loaded.folder, extra, list(filter(None, codes)), frame, loaded.allow_foreign_values
-        )
+        inputs = Inputs(loaded.spec, loaded.folder, extra, _code_columns(sections), frame, loaded.allow_foreign_values)
     for table in inputs.tables.values():
         table.name = loaded.secrets.scrub(table.name)
     with timed("prepare"):
-        return Study(inputs, folds, workers, loaded.spec.document.min_cell)
+        return Study(inputs, sections.get("cross_validation"), workers, loaded.spec.document.min_cell)
 
 
 def report_date(loaded: LoadedSpec) -> str:
@@ -76,36 +82,10 @@ def sha256(text: str) -> str:
     return hashlib.sha256(utf8(text)).hexdigest()
 
 
-def _conclude(spec: Spec, results: Results) -> None:
-    """Conclusions are drawn from the full numbers. All that repeats a number comes after the withholding."""
-    review.only_describe_the_reference(results)
-    first_tables = {entry["name"]: entry.pop("_first") for entry in results["sections"] if "_first" in entry}
-    crashed = bool(results["sections"].where(status="failed"))
-    judgements = verdict.judge(spec.acceptance, results)
-    if crashed:
-        results.verdict = "fail"  # some of the evidence is missing
-    if spec.document.min_cell:
-        privacy.withhold(results, spec.document.min_cell)
-        for entry in results["sections"].where(status="shown"):
-            if entry["name"] in first_tables and not results[first_tables[entry["name"]]]:
-                entry.update(status="left_out", cause="withheld")
-    acceptance.add_acceptance(judgements, results)
-    results.rank_findings()
-    wording.word(results)
-    quotes.add_quotes(spec.document.texts(), results, strict=not crashed)
-
-
-def analyse(loaded: LoadedSpec, study: Study) -> Results:
+def _provenance(loaded: LoadedSpec, study: Study, results: Results, date: str) -> dict[str, Any]:
     spec = loaded.spec
-    results = Results(spec.thresholds, Formats(spec.document.min_cell))
-    date = report_date(loaded)
-    # One BLAS thread is faster on small matrices, and keeps the last digits independent of the machine's cores.
-    with threadpool_limits(1):
-        study.fit()
-        computing.compute(loaded, study, results)
-    _conclude(spec, results)
-    results.provenance = {
-        "title": spec.title or f"Model of {results['outcome'][0]['label']}",
+    return {
+        "title": spec.title or wording.default_title(results),
         "name": spec.document.id or loaded.name,
         "date": date,
         "period": spec.period or date,
@@ -117,4 +97,21 @@ def analyse(loaded: LoadedSpec, study: Study) -> Results:
         "spec": loaded.recorded,
         "versions": versions(),
     }
+
+
+def analyse(loaded: LoadedSpec, study: Study) -> Results:
+    spec = loaded.spec
+    date = report_date(loaded)  # first, so that a bad one is refused before the work
+    # One BLAS thread is faster on small matrices, and keeps the last digits independent of the machine's cores.
+    with threadpool_limits(1):
+        study.fit()
+        results = computing.compute(loaded, study)
+    conclude(
+        results,
+        criteria=spec.acceptance,
+        min_cell=spec.document.min_cell,
+        texts=spec.document.texts(),
+        word=wording.word,
+    )
+    results.provenance = _provenance(loaded, study, results, date)
     return results

@@ -5,101 +5,119 @@ from collections.abc import Sequence
 from graphlib import TopologicalSorter
 
 from reportgen.errors import FaultError, RefusedError
+from reportgen.formats import Formats
+from reportgen.options import Options
+from reportgen.pipeline.review_step import review_step
 from reportgen.progress import log, timed
-from reportgen.results import review
 from reportgen.results.results import Results
 from reportgen.results.shared_rules import SECTION_FAILED
 from reportgen.results.tables.conclusions import SectionStatus
-from reportgen.section import NotApplicableError, Section, SectionResults
+from reportgen.section import NotApplicableError, Section, SectionResults, Step
 from reportgen.sections.order import SECTIONS
 from reportgen.spec.load import LoadedSpec
-from reportgen.stats.sample_size import distinct_outcomes
 from reportgen.study.study import Study
 
-_ESSENTIAL = ("data", "models")
-_IN_SUMMARY = ("discrimination", "calibration")
+UNTYPED = True
 
 
-def in_order_of_need(sections: Sequence[Section]) -> list[Section]:
-    """In the report's order, but that a section waits for the writers of what it reads."""
-    needs = {
-        section.name: [
-            other.name for other in sections if other is not section and set(other.writes) & set(section.reads)
-        ]
-        for section in sections
-    }
-    sorter = TopologicalSorter(needs)
+def _writers(reader: Step, steps: Sequence[Step]) -> list[str]:
+    return [step.name for step in steps if step is not reader and set(step.writes) & set(reader.reads)]
+
+
+def in_order_of_need(steps: Sequence[Step]) -> list[Step]:
+    """In the given order, but that a step waits for the writers of what it reads."""
+    sorter = TopologicalSorter({step.name: _writers(step, steps) for step in steps})
     sorter.prepare()
     ready: set[str] = set()
     ordered = []
     while sorter.is_active():
         ready.update(sorter.get_ready())
-        first = next(section for section in sections if section.name in ready)
+        first = next(step for step in steps if step.name in ready)
         ready.remove(first.name)
         sorter.done(first.name)
         ordered.append(first)
     return ordered
 
 
+def _status(name: str, results: Results) -> SectionStatus:
+    return results[SectionStatus].where(SectionStatus.name == name)[0]
+
+
 def mark_failed(name: str, results: Results, loaded: LoadedSpec) -> None:
     """Call it while handling the exception. It leaves the verdict alone, which a crash in presenting cannot touch."""
     log.error("The section '%s' crashed:\n%s", name, loaded.secrets.scrub(traceback.format_exc()))
-    entry = results[SectionStatus].where(SectionStatus.name == name)[0]
+    entry = _status(name, results)
     entry.status = "failed"
     entry.cause = "crashed"
     results.flag(SECTION_FAILED, subject=name)
 
 
-def _clustered(study: Study) -> dict[str, tuple[float, float]]:
-    return {
-        each.whole.name: distinct_outcomes(each.y, each.sample.weights, each.sample.clusters)
-        for each in study.evaluations(study.primary)
-        if each.sample.clusters is not None
-    }
+def _leave_out(entry: SectionStatus, reason: NotApplicableError) -> None:
+    if entry.status == "shown":
+        entry.status = "left_out"
+        entry.cause = reason.cause
+        entry.facts = reason.facts
 
 
-def compute(loaded: LoadedSpec, study: Study, results: Results) -> None:
-    """Add the rows and findings of every section, in the report's order. One that crashes adds none."""
-    spec = loaded.spec
-    chosen = spec.sections()
-    sections = [each for each in SECTIONS if each.name in chosen or each.always_computed]
-    entries = {}
-    for section in sections:
-        status = "shown" if section.name in chosen else "hidden"
-        entries[section.name] = results.add(SectionStatus(name=section.name, title="", status=status, reason=None))
-    finished: dict[str, Results] = {}
-    for section in in_order_of_need(sections):
-        if section.compute is None:
+def _run(
+    steps: Sequence[Step], options: dict[str, Options], study: Study, results: Results, loaded: LoadedSpec
+) -> dict[str, Results]:
+    """What each step adds. One that crashes adds nothing."""
+    added: dict[str, Results] = {}
+    for step in in_order_of_need(steps):
+        if step.compute is None:
             continue
-        own = SectionResults(section, results, list(finished.values()))
-        entry = entries[section.name]
-        options = chosen.get(section.name) or (section.options and section.options())
+        own = SectionResults(step, results, list(added.values()))
         try:
-            with timed(section.name):
-                section.compute(study, options, own)
+            with timed(step.name):
+                step.compute(study, options.get(step.name), own)
         except NotApplicableError as reason:
-            if entry.status == "shown":
-                entry.status = "left_out"
-                entry.cause = reason.cause
-                entry.facts = reason.facts
+            _leave_out(_status(step.name, results), reason)
         except (RefusedError, FaultError, MemoryError):
             raise
         except Exception:
-            if section.name in _ESSENTIAL:
+            if step.essential:
                 raise
-            mark_failed(section.name, results, loaded)
+            mark_failed(step.name, results, loaded)
             continue
-        if entry.status == "hidden" and section.name not in _IN_SUMMARY:
-            own.findings.clear()
-        finished[section.name] = own
-        if section.name == "models":  # the sections that follow ask which samples are judged
-            finished["review"] = SectionResults(SECTIONS[0], results, list(finished.values()))
-            named = [each.sample for each in spec.acceptance]
-            review.settle(finished["review"], spec.headline, spec.reference_sample, named, _clustered(study))
+        added[step.name] = own
+    return added
+
+
+def _main_table(section: Section, own: Results) -> str | None:
+    if UNTYPED and not section.writes:
+        return next(iter(own.tables), None)
+    if section.writes and own.tables.get(section.writes[0].table):
+        return section.writes[0].table
+    return None
+
+
+def _with_review(sections: Sequence[Section], review: Step) -> list[Step]:
+    """Its rows are stored after those of the essential sections."""
+    place = 1 + max(index for index, section in enumerate(sections) if section.essential)
+    return [*sections[:place], review, *sections[place:]]
+
+
+def compute(loaded: LoadedSpec, study: Study) -> Results:
+    """The rows and findings of every section, in the report's order."""
+    spec = loaded.spec
+    results = Results(spec.thresholds, Formats(spec.document.min_cell))
+    chosen = spec.sections()
+    sections = [section for section in SECTIONS if section.name in chosen or section.always_computed]
     for section in sections:
-        if section.name in finished:
-            results.absorb(finished[section.name])
-            if finished[section.name].tables:
-                entries[section.name]["_first"] = next(iter(finished[section.name].tables))
-        if section.name == "models":
-            results.absorb(finished["review"])
+        status = "shown" if section.name in chosen else "hidden"
+        results.add(SectionStatus(name=section.name, title="", status=status, reason=None))
+
+    options = {each.name: chosen.get(each.name) or each.options() for each in sections if each.options}
+    steps = _with_review(sections, review_step(spec))
+    added = _run(steps, options, study, results, loaded)
+
+    for section in sections:
+        if own := added.get(section.name):
+            _status(section.name, results).main_table = _main_table(section, own)
+            if section.name not in chosen and not section.in_summary:
+                own.findings.clear()
+    for step in steps:
+        if step.name in added:
+            results.absorb(added[step.name])
+    return results

@@ -21,9 +21,9 @@ from reportgen.progress import log, timed
 from reportgen.render import brand
 from reportgen.render.pdf_process import PdfProcess
 from reportgen.results import results_json
-from reportgen.results.privacy import eligible, measures
+from reportgen.results.privacy import eligible
+from reportgen.results.ranking import rank_findings
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRow
 from reportgen.spec.load import LoadedSpec
 from reportgen.study import saved
 from reportgen.study.freeze import freeze
@@ -66,7 +66,6 @@ class Report:
             self.study = analysis.open_study(loaded, frame, workers)
             self.results = analysis.analyse(loaded, self.study)
             if spec.document.min_cell:
-                measures.round_measures(self.results)
                 self._name_the_blurred_model()
             if self._history:
                 history.compare(self._history, self.results)
@@ -87,7 +86,7 @@ class Report:
         return self.results.verdict
 
     @property
-    def findings(self) -> list[OldRow]:
+    def findings(self) -> list[dict[str, Any]]:
         """Worst first."""
         return [finding.published() for finding in self.results.findings]
 
@@ -99,7 +98,7 @@ class Report:
     @property
     def crashed(self) -> list[str]:
         """The sections that failed through a fault in reportgen."""
-        return self.results["sections"].where(status="failed").column("name")
+        return self.results.crashed
 
     def risks(self, sample: str = MAIN, model: str = PRIMARY) -> "pd.Series":
         """A model's risks, under a pandas frame's own index, or else by row position from 0. No file holds them."""
@@ -138,7 +137,7 @@ class Report:
                 if error.section == "summary":
                     raise
                 computing.mark_failed(error.section, self.results, self._loaded)
-                self.results.rank_findings()
+                rank_findings(self.results)
                 wording.word(self.results)
 
     @cached_property

@@ -124,13 +124,16 @@ def by_construction(metric: str, role: str | None) -> bool:
     return metric == "calibration_slope" and role == "fitted"
 
 
-def own_link(results: Results, table: type[R], model: str = PRIMARY) -> Rows[R]:
-    """A model's rows of a table, under its first link. A table without models is about the primary one."""
+def under_own_link(rows: Rows[R], results: Results, model: str) -> Rows[R]:
+    """Those of the rows that are a model's, under its first link. A table without models is about the primary one."""
     definition = results[ModelDefinition].of(model=model).first()
     link = definition.link if definition else None
-    return results[table].where(
-        lambda row: getattr(row, "model", PRIMARY) == model and getattr(row, "link", link) == link
-    )
+    return rows.where(lambda row: getattr(row, "model", PRIMARY) == model and getattr(row, "link", link) == link)
+
+
+def own_link(results: Results, table: type[R], model: str = PRIMARY) -> Rows[R]:
+    """A model's rows of a table, under its first link."""
+    return under_own_link(results[table], results, model)
 
 
 def measured(results: Results, metric: str, model: str = PRIMARY) -> Rows[Row]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, overload
 from reportgen.formats import Formats, is_absent
 from reportgen.results.findings import Finding
 from reportgen.results.rows import Rows
-from reportgen.results.rules import SEVERITY, Rule, Status
+from reportgen.results.rules import Rule, Status
 from reportgen.results.table import TABLES, Row, plain
 from reportgen.results.tables import data, diagnostics, models, performance, validation  # noqa: F401
 from reportgen.results.tables.conclusions import Acceptance, Review, SectionStatus
@@ -17,7 +17,6 @@ from reportgen.study.options import PRIMARY
 
 UNTYPED = True
 COUNTS = frozenset({"rows", "events", "records", "missing", "with_outcome", "unseen", "on_limit", "missed", "distinct"})
-_ON_PERFORMANCE = ("left_out", "discrimination", "calibration", "hosmer_lemeshow", "grades", "stability")
 
 R = TypeVar("R", bound=Row)
 
@@ -201,20 +200,3 @@ class Results:
     def raised(self, *rules: Rule) -> Rows[Finding]:
         """The findings of these rules, passes included."""
         return self.findings.where(Finding.rule.among([rule.name for rule in rules]))
-
-    def rank_findings(self) -> None:
-        """Worst first. Within a status the criteria lead, and then the primary model in the samples under review.
-
-        There, how it performs comes before how the rows were chosen, and that before how the model was built.
-        """
-        reviewed = [None, *self["review"].where(under_review=True).column("sample")]
-
-        def rank(finding: OldRow) -> tuple[int, bool, bool, bool, bool, bool]:
-            built_in = finding["rule"] != "acceptance"
-            challenger = finding["model"] not in (None, "primary")
-            elsewhere = finding["sample"] not in reviewed
-            on_performance = finding["section"] in _ON_PERFORMANCE or finding["rule"] == "few_events"
-            topic = not on_performance, finding["section"] != "data"
-            return SEVERITY.index(finding["status"]), built_in, challenger, elsewhere, *topic
-
-        self.findings.sort(key=rank)

@@ -48,21 +48,17 @@ def _count_events(row: Review, distinct: tuple[float, float] | None, results: Re
     events, non_events = distinct or by_row
     rarer = min(events, non_events)
     row.too_few = rarer < TOO_FEW_EVENTS
-    of_events = bool(rarer == events)
-    by_cluster = bool(rarer < min(by_row))
-    counted = results.formats.counted(rarer, "event" if of_events else "non-event")
+    by_cluster = rarer < min(by_row)
     if by_cluster:
         row.distinct = round(rarer)
-        counted += ", if a cluster whose rows share one outcome counts once"
     results.check(
         FEW_EVENTS,
         rarer,
         sample=row.sample,
         rests_on=[counts, row],
         count=rarer,
-        of_events=of_events,
+        of_events=rarer == events,
         by_cluster=by_cluster,
-        counted=counted,
     )
 
 

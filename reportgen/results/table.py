@@ -97,6 +97,12 @@ class ResultColumn(Generic[R_contra, T]):
         value: T = getattr(row, self.name)
         return value
 
+    def is_given(self, row: R_contra) -> bool:
+        return (self.stored_name if UNTYPED else self.name) in vars(row)
+
+    def put(self, row: R_contra, value: T) -> None:
+        vars(row)[self.stored_name if UNTYPED else self.name] = value
+
     def __eq__(self, value: T) -> Callable[[R_contra], bool]:  # type: ignore[override]
         return lambda row: self(row) == value
 

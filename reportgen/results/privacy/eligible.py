@@ -4,43 +4,53 @@ Stability bins, a saved model's bins and the numbers of missing values count the
 """
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.results.privacy.hiding import hide, hide_all
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRows
+from reportgen.results.rows import Rows
+from reportgen.results.tables.data import Descriptive, FlowStep, Imputation, MissingValues, ReadingNote, Variable
+from reportgen.results.tables.performance import Subgroup
+from reportgen.results.tables.validation import Shift, ShiftBin
 from reportgen.stats.small_cells import is_small
 from reportgen.study.options import MAIN
+from reportgen.study.study import RISK
+
+LEFT_AFTER_ELIGIBLE = ("missing", "unseen")  # the reasons for which an eligible row is not analysed
 
 
 def _steps(results: Results, sample: str) -> list[float]:
     """The rows that left between the eligible and the analysed, for each reason."""
-    return [row["rows"] for row in results["flow"].where(sample=sample) if row["reason"] in ("missing", "unseen")]
+    return results[FlowStep].of(sample=sample).where(FlowStep.reason.among(LEFT_AFTER_ELIGIBLE)).column(FlowStep.rows)
 
 
 def _has_a_small_step(results: Results, sample: str, least: int) -> bool:
-    return any(is_small(rows, least) for rows in _steps(results, sample))
+    return any(is_small(count, least) for count in _steps(results, sample))
 
 
 def _dropped(results: Results, sample: str, variable: str) -> float:
     """A row with several gaps is counted under the first."""
-    return float(sum(results["flow"].where(sample=sample, reason="missing", subject=variable).column("rows")))
+    steps = results[FlowStep].of(sample=sample).where(FlowStep.reason == "missing", FlowStep.subject == variable)
+    return sum(steps.column(FlowStep.rows))
 
 
 def _filled(results: Results, sample: str, variable: str) -> float:
-    return float(sum(results["imputed"].where(variable=variable).column("missing"))) if sample == MAIN else 0
+    if sample != MAIN:
+        return 0
+    return sum(results[Imputation].where(Imputation.variable == variable).column(Imputation.missing))
 
 
 def _gaps(results: Results, sample: str, variable: str) -> list[float]:
     """Each table's count of a variable's missing values among the eligible rows."""
-    bins = results["stability_bins"].where(variable=variable, kind="missing")
-    counts = bins.where(sample=sample).column("rows")
-    if results["stability"].where(reference=sample):
-        counts += bins.column("records")
+    bins = results[ShiftBin].where(ShiftBin.variable == variable, ShiftBin.kind == "missing")
+    counts = bins.of(sample=sample).column(ShiftBin.rows)
+    if results[Shift].where(Shift.reference == sample):
+        counts += bins.column(ShiftBin.records)
     if sample == MAIN:
-        counts += results["missing_values"].where(variable=variable).column("missing")
+        counts += results[MissingValues].where(MissingValues.variable == variable).column(MissingValues.missing)
     return counts
 
 
@@ -51,50 +61,66 @@ def _nearly(count: float, other: float, least: int) -> bool:
 def _analysed_levels(results: Results, sample: str, variable: str) -> dict[str, float]:
     """The analysed rows of each level of a variable, as far as any table has them."""
     named = re.compile(rf"(?<![\w.]){re.escape(variable)}(?![\w.])")
-    rows = [row for row in results["subgroups"].where(sample=sample) if named.search(row["variable"])]
+    levels = {row.level: row.rows for row in results[Subgroup].of(sample=sample) if named.search(row.variable)}
     if sample == MAIN:
-        rows += results["descriptives"].where(variable=variable).having("level")
-    return {row["level"]: row["rows"] for row in rows}
+        described = results[Descriptive].where(Descriptive.variable == variable)
+        levels |= {row.level: row.rows for row in described if row.level is not None}
+    return levels
 
 
 def counted_by_level(results: Results) -> set[str]:
     """The main sample's predictors whose analysed rows some table counts level by level."""
-    return {name for name in results["variables"].column("name") if _analysed_levels(results, MAIN, name)}
+    return {row.name for row in results[Variable] if _analysed_levels(results, MAIN, row.name)}
 
 
-def exposed_bins(results: Results, sample: str, bins: OldRows, count: str, least: int) -> Array:
+def exposed_bins(
+    results: Results, sample: str, bins: Rows[ShiftBin], count: Callable[[ShiftBin], float], least: int
+) -> Array:
     """The bins that may hold only a few rows more than other tables show of them."""
     exposed = np.zeros(len(bins), dtype=bool)
-    variable, left = bins[0]["variable"], sum(_steps(results, sample))
-    if variable == "(risk)" or left < least:  # so few that the bins are rescaled
+    variable = bins[0].variable
+    left = sum(_steps(results, sample))
+    if variable == RISK or left < least:  # so few that the bins are rescaled
         return exposed
     levels = _analysed_levels(results, sample, variable)
     filled = _filled(results, sample, variable)
     dropped = 0 if _has_a_small_step(results, sample, least) else _dropped(results, sample, variable)
-    left_with_a_value = left + filled - sum(bins.where(kind="missing").column(count))
-    has_other_groups = bool(levels.keys() - bins.column("level"))
+    left_with_a_value = left + filled - sum(bins.where(ShiftBin.kind == "missing").column(count))
+    has_other_groups = bool(levels.keys() - bins.column(ShiftBin.level))
     for place, row in enumerate(bins):
-        if row["kind"] == "missing":
-            exposed[place] = _nearly(row[count], dropped + filled, least)
-        elif row["level"] in levels:
-            exposed[place] = _nearly(row[count], levels[row["level"]], least)
+        if row.kind == "missing":
+            exposed[place] = _nearly(count(row), dropped + filled, least)
+        elif row.level in levels:
+            exposed[place] = _nearly(count(row), levels[row.level], least)
         else:  # it may be the sum of several groups
-            exposed[place] = has_other_groups and row[count] > 0 and left_with_a_value > 0
+            exposed[place] = has_other_groups and count(row) > 0 and left_with_a_value > 0
     return exposed
+
+
+def _hide_in_notes(results: Results, least: int) -> None:
+    for note in results[ReadingNote].where(ReadingNote.kind == "missing").having(ReadingNote.rows):
+        elsewhere = [
+            _dropped(results, note.sample, note.variable),
+            _filled(results, note.sample, note.variable),
+            *_gaps(results, note.sample, note.variable),
+        ]
+        if any(_nearly(note.rows, count, least) for count in elsewhere):
+            hide(note, ReadingNote.rows)
+
+
+def _hide_in_flow(results: Results, least: int) -> None:
+    """Where the flow has lost its total already, to hide one more step costs least."""
+    for step in results[FlowStep].where(FlowStep.reason == "missing"):
+        is_repeated = any(_nearly(step.rows, count, least) for count in _gaps(results, step.sample, step.subject))
+        if is_repeated and step.rows >= least and _has_a_small_step(results, step.sample, least):
+            hide_all(step)
 
 
 def hide_missing_counts(results: Results, least: int) -> None:
     """Of two counts of a variable's missing values that nearly agree, one goes."""
-    for row in results["reading"].where(kind="missing").having("rows"):
-        about = (results, row["sample"], row["variable"])
-        if any(_nearly(row["rows"], count, least) for count in (_dropped(*about), _filled(*about), *_gaps(*about))):
-            hide(row, "rows")
-    # Where the flow has lost its total already, to hide one more step costs least.
-    for step in results["flow"].where(reason="missing"):
-        repeated = any(_nearly(step["rows"], count, least) for count in _gaps(results, step["sample"], step["subject"]))
-        if repeated and step["rows"] >= least and _has_a_small_step(results, step["sample"], least):
-            hide_all(step)
-    for row in results["missing_values"]:
-        about = (results, MAIN, row["variable"])
-        if _nearly(row["missing"], _dropped(*about) + _filled(*about), least):
-            hide(row, "missing", "share")
+    _hide_in_notes(results, least)
+    _hide_in_flow(results, least)
+    for row in results[MissingValues]:
+        handled = _dropped(results, MAIN, row.variable) + _filled(results, MAIN, row.variable)
+        if _nearly(row.missing, handled, least):
+            hide(row, MissingValues.missing, MissingValues.share)

@@ -1,55 +1,91 @@
 """Take numbers out of a row. Its words and its yes-or-no conclusions stay."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRow, OldRows
+from reportgen.results.rows import Rows
+from reportgen.results.table import Key, Public, ResultColumn, Row, plain
+from reportgen.results.tables.shapes import Drawn, OfEvaluation, Tally
 
-# Numbers that say which row is meant, or come from the model alone.
-_KEPT = {"g", "group", "threshold", "predicted", "lowest", "highest", "treat_all"}
-_SERIES = ("model", "sample", "variable", "link", "against")
+UNTYPED = True
+R = TypeVar("R", bound=Row)
+D = TypeVar("D", bound=Drawn)
+E = TypeVar("E", bound=OfEvaluation)
+
 # Documents tell it from an undefined number by its identity.
 WITHHELD = float("nan")
 
 
-def hide(row: OldRow, *keys: str) -> None:
-    row.update(dict.fromkeys(row.keys() & keys, WITHHELD), withheld=True)
+def hide(row: R, *columns: ResultColumn[R, Any]) -> None:
+    """An optional column that the row was not given stays out of it."""
+    for column in columns:
+        if UNTYPED and isinstance(column, str):
+            column = row.table_columns[column]
+        if column.is_given(row):
+            column.put(row, WITHHELD)
+    row.withheld = True
 
 
-def hide_all(row: OldRow) -> None:
-    numbers = [key for key, value in row.items() if isinstance(value, int | float) and not isinstance(value, bool)]
-    hide(row, *(key for key in numbers if key not in _KEPT))
+def _is_number(value: object) -> bool:
+    value = plain(value)
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def remove(results: Results, table: str, **key: Any) -> None:
-    """The rows are blanked too, because a finding or a criterion may still point to them."""
-    if gone := results[table].where(**key):
-        results.tables[table] = OldRows(row for row in results[table] if not key.items() <= row.items())
+def hide_all(row: Row) -> None:
+    """Every number, but for those that say which row is meant or tell nothing of the people."""
+    if UNTYPED and type(row) is Row:
+        kept = {"g", "group", "threshold", "predicted", "lowest", "highest", "treat_all"}
+        row.update({key: WITHHELD for key, value in row.items() if _is_number(value) and key not in kept})
+    of_people = [column for column in row.table_columns.values() if column.mark not in (Key, Public)]
+    hide(row, *(column for column in of_people if _is_number(column(row))))
+
+
+def remove(table: Rows[R], condition: Callable[[R], object]) -> None:
+    """Take rows out of a whole table. They are blanked too, because a finding or a criterion may point to them."""
+    gone = table.where(condition)
+    table[:] = table.without(condition)
     for row in gone:
         hide_all(row)
 
 
-def series(rows: OldRows) -> list[OldRows]:
-    """The rows of each curve, histogram or scatter plot in a table."""
-    found: dict[tuple[Any, ...], OldRows] = {}
-    for row in rows:
-        found.setdefault(tuple(map(row.get, _SERIES)), OldRows()).append(row)
-    return list(found.values())
+def rows_of(results: Results, table: type[E], evaluation: OfEvaluation) -> Rows[E]:
+    """A table's rows on the same model in the same sample."""
+    return results[table].of(model=evaluation.model, sample=evaluation.sample)
 
 
-def thin(results: Results, table: str) -> None:
-    """Drop a chart's withheld marks. The others of their series say that it is `thinned`."""
-    for rows in series(results[table]):
-        if rows.where(withheld=True):
-            for row in rows:
-                row["thinned"] = True
-    remove(results, table, withheld=True)
+def tables_of(results: Results, kind: type[R]) -> Iterator[Rows[R]]:
+    """The tables whose rows are of a kind, wherever they are declared."""
+    return (rows for rows in results.tables.values() if rows and isinstance(rows[0], kind))
 
 
-def outcome_counts(rows: Sequence[OldRow]) -> Array:
+def _series_of(mark: Row) -> Hashable:
+    """A key that is a number, as a threshold is, gives the mark's place within its series."""
+    if UNTYPED and type(mark) is Row:
+        return tuple(map(mark.get, ("model", "sample", "variable", "link", "against")))
+    return tuple(key(mark) for key in mark.marked(Key) if not key.holds_floats)
+
+
+def series(marks: Rows[D]) -> list[Rows[D]]:
+    """The marks of each curve, histogram or scatter plot in a table."""
+    return list(marks.by(_series_of).values())
+
+
+def thin(chart: Rows[D]) -> None:
+    """Drop a table's withheld marks. The others of their series say that it is `thinned`."""
+    if not chart.where(Row.withheld):
+        return
+    for marks in series(chart):
+        if marks.where(Row.withheld):
+            for mark in marks:
+                mark.thinned = True
+    remove(chart, Row.withheld)
+
+
+def outcome_counts(tallies: Sequence[Tally]) -> Array:
     """The people, the events and the non-events of each row."""
-    return np.array([[row["rows"], row["events"], row["rows"] - row["events"]] for row in rows], dtype=float).T.round()
+    counts = [[tally.rows, tally.events, tally.rows - tally.events] for tally in tallies]
+    return np.array(counts, dtype=float).T.round()

@@ -3,41 +3,81 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from reportgen.formats import is_absent
 from reportgen.results.metrics import own_link
 from reportgen.results.privacy import measures
-from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts, remove, thin
+from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts, remove, rows_of, tables_of, thin
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRow, OldRows
+from reportgen.results.table import Row
+from reportgen.results.tables.data import SampleCounts
+from reportgen.results.tables.diagnostics import ResidualBin
+from reportgen.results.tables.models import EvaluationCounts, ModelDefinition
+from reportgen.results.tables.performance import (
+    ALL_GRADES,
+    Bar,
+    CalibrationGroup,
+    CalibrationPoint,
+    CapPoint,
+    Classification,
+    DecisionPoint,
+    Grade,
+    HosmerLemeshowGroup,
+    HosmerLemeshowTest,
+    LiftGroup,
+    LogOddsBar,
+    NetBenefit,
+    RatingScale,
+    RiskBar,
+    RocPoint,
+)
+from reportgen.results.tables.shapes import Drawn, OfEvaluation, Tally
 from reportgen.stats.small_cells import Cut, Ledger, to_hide
+from reportgen.study.options import PRIMARY
 
-_GROUPS = ("calibration_groups", "hosmer_lemeshow_groups", "lift", "binned_residuals")
-_THRESHOLDS = ("classification", "net_benefit")
-_HISTOGRAMS = ("risk_histogram", "log_odds_histogram")
-_CURVES = ("roc_curve", "cap_curve", "decision_curve")
-RANKED_TABLES = (*_GROUPS, *_THRESHOLDS, *_HISTOGRAMS, *_CURVES)
+RANKED_TABLES: tuple[type[OfEvaluation], ...] = (
+    *(CalibrationGroup, HosmerLemeshowGroup, LiftGroup, ResidualBin),
+    *(Classification, NetBenefit),
+    *(RiskBar, LogOddsBar),
+    *(RocPoint, CapPoint, DecisionPoint),
+)
 _LONGEST_SCALE = 40  # distinct risks
 _SHORTEST_RUN = 3  # hidden grades
 
 
-def _counts(row: OldRow) -> Cut:
-    return round(row["events"]), round(row["rows"] - row["events"])
+def has_given_risks(results: Results) -> bool:
+    """Whether the primary model is only a column of risks or points, so that no model.json needs its bins."""
+    return results[ModelDefinition].of(model=PRIMARY)[0].kind in ("predictions", "score")
 
 
-def _cuts(riskiest_first: Sequence[OldRow]) -> list[Cut]:
+def remove_evaluation(results: Results, table: type[OfEvaluation], evaluation: EvaluationCounts) -> None:
+    remove(results[table], lambda row: row.model == evaluation.model and row.sample == evaluation.sample)
+
+
+def _counts(tally: Tally) -> Cut:
+    return round(tally.events), round(tally.rows - tally.events)
+
+
+def _cuts(riskiest_first: Sequence[Tally]) -> list[Cut]:
     """Before the first group, and after each."""
-    return list(
-        itertools.accumulate(map(_counts, riskiest_first), lambda a, b: (a[0] + b[0], a[1] + b[1]), initial=(0, 0))
-    )
+    cuts = [(0, 0)]
+    for events, non_events in map(_counts, riskiest_first):
+        events_above, non_events_above = cuts[-1]
+        cuts.append((events_above + events, non_events_above + non_events))
+    return cuts
 
 
-def _hide_groups(riskiest_first: Sequence[OldRow], ledger: Ledger) -> None:
-    for row, ends in zip(riskiest_first, itertools.pairwise(_cuts(riskiest_first)), strict=True):
+def _hide_groups(riskiest_first: Sequence[Tally], ledger: Ledger) -> None:
+    for group, ends in zip(riskiest_first, itertools.pairwise(_cuts(riskiest_first)), strict=True):
         if not ledger.allows(*ends):
-            hide_all(row)
+            hide_all(group)
 
 
-def _close_around_small_groups(riskiest_first: Sequence[OldRow], ledger: Ledger, least: int) -> None:
+def _hide_thresholds(thresholds: Sequence[Tally], ledger: Ledger) -> None:
+    for threshold in thresholds:
+        if not ledger.allows(_counts(threshold)):
+            hide_all(threshold)
+
+
+def _close_around_small_groups(riskiest_first: Sequence[Tally], ledger: Ledger, least: int) -> None:
     """Between only two hidden grades, even rounded measures tell how the events are shared. So a third joins them."""
     cuts = _cuts(riskiest_first)
     trial = Ledger(cuts[-1], least)
@@ -46,7 +86,8 @@ def _close_around_small_groups(riskiest_first: Sequence[OldRow], ledger: Ledger,
         if is_shown:
             continue
         places = list(run)
-        start, end = places[0], places[-1] + 1
+        start = places[0]
+        end = places[-1] + 1
         while end - start < min(_SHORTEST_RUN, len(shown)):
             if end < len(shown):  # a safer grade has fewer events, so less is lost with it
                 end += 1
@@ -55,15 +96,11 @@ def _close_around_small_groups(riskiest_first: Sequence[OldRow], ledger: Ledger,
         ledger.close(cuts[start], cuts[end])
 
 
-def has_given_risks(results: Results) -> bool:
-    """Whether the primary model is only a column of risks or points, so that no model.json needs its bins."""
-    return results["models"].where(model="primary")[0]["kind"] in ("predictions", "score")
-
-
-def _hide_named_grades(riskiest_first: Sequence[OldRow], ledger: Ledger, least: int) -> None:
+def _hide_named_grades(riskiest_first: Sequence[Grade], ledger: Ledger, least: int) -> None:
     """As the levels of any column are hidden. Then no other table may cut between the hidden ones."""
     cuts = _cuts(riskiest_first)
-    hidden = to_hide(outcome_counts(riskiest_first[::-1]), least)[::-1].nonzero()[0].tolist()
+    safest_first = outcome_counts(riskiest_first[::-1])
+    hidden = to_hide(safest_first, least)[::-1].nonzero()[0].tolist()
     if hidden:
         ledger.close(cuts[hidden[0]], cuts[hidden[-1] + 1])
     for cut in cuts:
@@ -72,91 +109,127 @@ def _hide_named_grades(riskiest_first: Sequence[OldRow], ledger: Ledger, least: 
         hide_all(riskiest_first[index])
 
 
-def _grades(results: Results, key: OldRow) -> list[OldRow]:
+def _grades(results: Results, evaluation: EvaluationCounts) -> list[Grade]:
     """Riskiest first."""
-    return [row for row in results["grades"].where(**key) if row["grade"] != "(all)"][::-1]
+    return rows_of(results, Grade, evaluation).where(Grade.grade != ALL_GRADES)[::-1]
 
 
-def _hide_grades(results: Results, key: OldRow, ledger: Ledger, least: int) -> None:
-    scale = results["rating_scale"].first(**key)
-    grades = _grades(results, key)
+def _hide_grades(results: Results, evaluation: EvaluationCounts, ledger: Ledger, least: int) -> None:
+    scale = rows_of(results, RatingScale, evaluation).first()
     if scale is None:
         return
+    grades = _grades(results, evaluation)
     if outcome_counts(grades)[0].min() < least:
-        hide(scale, "variation", "herfindahl")
+        hide(scale, RatingScale.variation, RatingScale.herfindahl)
     # Neighbours hide each other best, because no measure of the whole sample tells them apart well.
     # But a saved model's bins hide a column's smallest levels, and its grades must then agree with those.
-    if scale["source"] == "column" and not has_given_risks(results):
+    if scale.source == "column" and not has_given_risks(results):
         _hide_named_grades(grades, ledger, least)
     else:
         _hide_groups(grades, ledger)
 
 
-def _merge_bars(bars: OldRows, ledger: Ledger) -> None:
-    """Neighbours are joined until the bar may be shown. `bins` says how many it now spans."""
-    joined = None
-    for bar, cut in zip(bars[::-1], _cuts(bars[::-1])[1:], strict=True):
-        if joined is not None:
-            for key in ("rows", "events", "share_of_events", "share_of_others", "bins"):
-                bar[key] += joined[key]
-            bar["to"] = joined["to"]
-            hide_all(joined)
-        joined = None if ledger.allows(cut) else bar
+def _join(bar: Bar, riskier: Bar) -> None:
+    bar.rows += riskier.rows
+    bar.events += riskier.events
+    bar.share_of_events += riskier.share_of_events
+    bar.share_of_others += riskier.share_of_others
+    bar.bins += riskier.bins
+    bar.to = riskier.to
+    hide_all(riskier)
 
 
-def _curve_cuts(results: Results, key: OldRow, whole: Cut) -> Iterator[tuple[OldRow, Cut]]:
-    events, others = whole
-    for point in results["roc_curve"].where(**key):
-        yield point, (round(point["y"] * events), round(point["x"] * others))
-    for point in results["cap_curve"].where(**key):
-        rate = results["samples"].where(sample=key["sample"])[0]["population_rate"]
-        share_of_others = (point["x"] - rate * point["y"]) / (1 - rate)
-        yield point, (round(point["y"] * events), round(share_of_others * others))
-    for point in results["decision_curve"].where(**key):
-        yield point, _counts(point)
+def _merge_bars(riskiest_first: Sequence[Bar], ledger: Ledger) -> None:
+    """Neighbours are joined until the bar may be shown."""
+    waiting = None
+    for bar, cut in zip(riskiest_first, _cuts(riskiest_first)[1:], strict=True):
+        if waiting is not None:
+            _join(bar, waiting)
+        waiting = None if ledger.allows(cut) else bar
 
 
-def _hide_ranking(results: Results, evaluation: OldRow, least: int) -> None:
-    """The tables that matter most to a reader come first, and so lose least."""
-    key = {"model": evaluation["model"], "sample": evaluation["sample"]}
-    ledger = Ledger(_counts(evaluation), least)
-    few_risks = evaluation["few_risks"] or 0 < len(results["roc_curve"].where(**key)) <= _LONGEST_SCALE + 1
-    small_group = any(row["rows"] < least for table in _GROUPS for row in results[table].where(**key))
-    if few_risks and has_given_risks(results):
-        groups = _grades(results, key) or results["calibration_groups"].where(**key)[::-1]
-        _close_around_small_groups(groups, ledger, least)
-    _hide_grades(results, key, ledger, least)
-    _hide_groups(results["calibration_groups"].where(**key)[::-1], ledger)
-    for table in _THRESHOLDS:
-        for row in results[table].where(**key):
-            if not ledger.allows(_counts(row)):
-                hide_all(row)
-    _hide_groups(results["hosmer_lemeshow_groups"].where(**key)[::-1], ledger)
-    _hide_groups(results["lift"].where(**key), ledger)
-    _hide_groups(results["binned_residuals"].where(**key)[::-1], ledger)
-    for table in _HISTOGRAMS:
-        _merge_bars(results[table].where(**key), ledger)
-    for point, cut in _curve_cuts(results, key, _counts(evaluation)):
+def _roc_cut(point: RocPoint, whole: Cut) -> Cut:
+    """The counts that a point's two shares stand for."""
+    events, non_events = whole
+    return round(point.y * events), round(point.x * non_events)
+
+
+def _cap_cut(point: CapPoint, whole: Cut, population_rate: float) -> Cut:
+    """The counts that a point's two shares stand for. Its `x` is a share of the population."""
+    events, non_events = whole
+    share_of_non_events = (point.x - population_rate * point.y) / (1 - population_rate)
+    return round(point.y * events), round(share_of_non_events * non_events)
+
+
+def _curve_cuts(results: Results, evaluation: EvaluationCounts) -> Iterator[tuple[Drawn, Cut]]:
+    whole = _counts(evaluation)
+    for on_roc in rows_of(results, RocPoint, evaluation):
+        yield on_roc, _roc_cut(on_roc, whole)
+    sample = results[SampleCounts].of(sample=evaluation.sample)[0]
+    for on_cap in rows_of(results, CapPoint, evaluation):
+        yield on_cap, _cap_cut(on_cap, whole, sample.population_rate)
+    for decision in rows_of(results, DecisionPoint, evaluation):
+        yield decision, _counts(decision)
+
+
+def _hide_tables(results: Results, evaluation: EvaluationCounts, ledger: Ledger, least: int) -> None:
+    """The tables that matter most to a reader come first, and so lose least. Most have their safest row first."""
+    _hide_grades(results, evaluation, ledger, least)
+    _hide_groups(rows_of(results, CalibrationGroup, evaluation)[::-1], ledger)
+    _hide_thresholds(rows_of(results, Classification, evaluation), ledger)
+    _hide_thresholds(rows_of(results, NetBenefit, evaluation), ledger)
+    _hide_groups(rows_of(results, HosmerLemeshowGroup, evaluation)[::-1], ledger)
+    _hide_groups(rows_of(results, LiftGroup, evaluation), ledger)
+    _hide_groups(rows_of(results, ResidualBin, evaluation)[::-1], ledger)
+    _merge_bars(rows_of(results, RiskBar, evaluation)[::-1], ledger)
+    _merge_bars(rows_of(results, LogOddsBar, evaluation)[::-1], ledger)
+    for point, cut in _curve_cuts(results, evaluation):
         if not ledger.allows(cut):
             hide_all(point)
-    if results["calibration_groups"].where(**key, withheld=True):
-        for row in results["hosmer_lemeshow"].where(**key):
-            hide(row, "largest_gap")
-    hides_a_cut = any(results[table].where(**key, withheld=True) for table in (*_GROUPS, "roc_curve"))
-    solvable = few_risks and hides_a_cut
-    if solvable:  # the smooth curve passes close to each observed rate
-        remove(results, "calibration_curve", **key)
-        measures.hide_sharp(results, key)
-    hides_a_grade = results["grades"].where(**key, withheld=True) and results["rating_scale"].where(**key, scale=True)
-    if solvable or hides_a_grade or small_group:
-        measures.hide_expected_counts(results, key)
-        evaluation["rounded"] = True
+
+
+def _groups(results: Results, evaluation: EvaluationCounts) -> list[Tally]:
+    """The groups of risk of every table that has some."""
+    return [
+        *rows_of(results, CalibrationGroup, evaluation),
+        *rows_of(results, HosmerLemeshowGroup, evaluation),
+        *rows_of(results, LiftGroup, evaluation),
+        *rows_of(results, ResidualBin, evaluation),
+    ]
+
+
+def _hides_a_grade(results: Results, evaluation: EvaluationCounts) -> bool:
+    is_scale = rows_of(results, RatingScale, evaluation).where(RatingScale.scale)
+    return bool(is_scale and rows_of(results, Grade, evaluation).where(Grade.withheld))
+
+
+def _hide_ranking(results: Results, evaluation: EvaluationCounts, least: int) -> None:
+    groups = _groups(results, evaluation)
+    roc_curve = rows_of(results, RocPoint, evaluation)
+    calibration_groups = rows_of(results, CalibrationGroup, evaluation)
+    has_few_risks = evaluation.few_risks or 0 < len(roc_curve) <= _LONGEST_SCALE + 1
+    has_a_small_group = any(group.rows < least for group in groups)
+
+    ledger = Ledger(_counts(evaluation), least)
+    if has_few_risks and has_given_risks(results):
+        _close_around_small_groups(_grades(results, evaluation) or calibration_groups[::-1], ledger, least)
+    _hide_tables(results, evaluation, ledger, least)
+
+    if calibration_groups.where(Row.withheld):
+        for test in rows_of(results, HosmerLemeshowTest, evaluation):
+            hide(test, HosmerLemeshowTest.largest_gap)
+    is_solvable = has_few_risks and any(row.withheld for row in (*groups, *roc_curve))
+    if is_solvable:
+        remove_evaluation(results, CalibrationPoint, evaluation)  # it passes close to each observed rate
+        measures.hide_sharp(results, evaluation)
+    if is_solvable or has_a_small_group or _hides_a_grade(results, evaluation):
+        measures.hide_expected_counts(results, evaluation)
+        evaluation.rounded = True
 
 
 def hide_cuts(results: Results, least: int) -> None:
-    for model in results["models"].column("model"):
-        for evaluation in own_link(results, "evaluations", model):
-            if not is_absent(evaluation["rows"]):
-                _hide_ranking(results, evaluation, least)
-    for table in (*_HISTOGRAMS, *_CURVES):
-        thin(results, table)
+    for definition in results[ModelDefinition]:
+        for evaluation in own_link(results, EvaluationCounts, definition.model).having(EvaluationCounts.rows):
+            _hide_ranking(results, evaluation, least)
+    for chart in tables_of(results, Drawn):
+        thin(chart)

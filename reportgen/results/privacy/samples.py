@@ -2,70 +2,103 @@
 
 from collections.abc import Mapping
 
-from reportgen.results.privacy.hiding import hide, hide_all, remove
-from reportgen.results.privacy.rankings import RANKED_TABLES
+from reportgen.results.privacy.eligible import LEFT_AFTER_ELIGIBLE
+from reportgen.results.privacy.hiding import hide, hide_all, remove, tables_of
+from reportgen.results.privacy.rankings import RANKED_TABLES, remove_evaluation
 from reportgen.results.results import Results
-from reportgen.results.shared_rules import SAMPLE_WITHHELD
-from reportgen.results.untyped import OldRow
+from reportgen.results.rows import Rows
+from reportgen.results.shared_rules import PSI, SAMPLE_WITHHELD
+from reportgen.results.table import Row
+from reportgen.results.tables.conclusions import Review
+from reportgen.results.tables.data import DataSource, FlowStep, Loss, MissingValues, ReadingNote, SampleCounts
+from reportgen.results.tables.models import BaselineSummary, EvaluationCounts, FitSummary
+from reportgen.results.tables.validation import AucTest, Shift, ShiftBin, SideBySide
 from reportgen.stats.small_cells import has_few_outcomes, is_small
 from reportgen.study.options import MAIN
 
-# These say nothing of a sample's outcomes.
-_WITHOUT_OUTCOMES = ("sources", "reading", "flow", "samples", "review", "stability", "stability_bins", "losses")
+# These stay where a sample's outcomes are withheld. Any other table with a column `sample` loses that sample's rows.
+_WITHOUT_OUTCOMES = (DataSource, ReadingNote, FlowStep, SampleCounts, Review, Shift, ShiftBin, Loss)
+
+
+def _totals_of(sample: str, flow: Rows[FlowStep]) -> list[FlowStep]:
+    """The steps that a sample's other steps add up to. One that was set aside from the main file has three."""
+    sources = flow.where(FlowStep.reason == "source")
+    set_aside = flow.of(sample=MAIN).where(FlowStep.reason == "sample", FlowStep.subject == sample)
+    if set_aside:
+        return [*sources.of(sample=sample), *set_aside, *sources.of(sample=MAIN)]
+    return sources.of(sample=sample)
+
+
+def _hide_losses(results: Results, least: int) -> None:
+    for loss in results[Loss]:
+        counts = (loss.with_outcome, loss.events, loss.with_outcome - loss.events)
+        has_hidden_steps = results[FlowStep].of(sample=loss.sample).where(FlowStep.withheld)
+        if has_hidden_steps or any(is_small(count, least) for count in counts):
+            hide_all(loss)
 
 
 def hide_flow(results: Results, least: int) -> bool:
     """A small step takes the number of rows read with it. Returns whether the number of eligible rows must go too."""
-    flow = results["flow"]
-    small = [row for row in flow if is_small(row["rows"], least) or is_small(row["records"], least)]
-    hidden = list(small)
-    for sample in {row["sample"] for row in small}:
-        hidden += flow.where(sample=sample, reason="source")
-        if set_aside := flow.where(sample=MAIN, reason="sample", subject=sample):
-            hidden += [*set_aside, *flow.where(sample=MAIN, reason="source")]
-    for row in hidden:
-        hide_all(row)
-    for row in results["losses"]:
-        counts = (row["with_outcome"], row["events"], row["with_outcome"] - row["events"])
-        if flow.where(sample=row["sample"], withheld=True) or any(is_small(count, least) for count in counts):
-            hide_all(row)
-    for row in results["missing_values"] if small else ():
-        hide(row, "share")
-    return any(row["reason"] in ("missing", "unseen") for row in small)
+    flow = results[FlowStep]
+    small = flow.where(lambda step: is_small(step.rows, least) or is_small(step.records, least))
+    for step in small:
+        hide_all(step)
+        for total in _totals_of(step.sample, flow):
+            hide_all(total)
+    _hide_losses(results, least)
+    if small:
+        for row in results[MissingValues]:
+            hide(row, MissingValues.share)
+    return any(step.reason in LEFT_AFTER_ELIGIBLE for step in small)
+
+
+def _withhold_sample(counts: SampleCounts, results: Results) -> None:
+    def is_of_the_sample(row: Row) -> bool:
+        return vars(row).get(SampleCounts.sample.name) == counts.sample
+
+    hide(counts, SampleCounts.events, SampleCounts.rate, SampleCounts.population_rate)
+    for table in tables_of(results, Row):
+        if not isinstance(table[0], _WITHOUT_OUTCOMES):
+            remove(table, is_of_the_sample)
+    for finding in results.findings.of(sample=counts.sample):
+        if finding.section != PSI.section and finding.value is not None:
+            finding.withhold()
+    results.flag(SAMPLE_WITHHELD, sample=counts.sample)
 
 
 def hide_small_samples(results: Results, least: int) -> None:
     """Every measure and curve of a sample with so few events or non-events would give their number away."""
-    for counts in results["samples"]:
-        name = counts["sample"]
-        if not (is_small(counts["events"], least) or is_small(counts["rows"] - counts["events"], least)):
-            continue
-        hide(counts, "events", "rate", "population_rate")
-        for table in [table for table in results.tables if table not in _WITHOUT_OUTCOMES]:
-            remove(results, table, sample=name)
-        for finding in results.findings.where(sample=name):
-            if finding["section"] != "stability" and finding["value"] is not None:
-                finding.withhold()
-        results.flag(SAMPLE_WITHHELD, sample=name)
+    for counts in results[SampleCounts]:
+        if is_small(counts.events, least) or is_small(counts.rows - counts.events, least):
+            _withhold_sample(counts, results)
+
+
+def _rate_tells_a_small_count(baseline: BaselineSummary, least: int) -> bool:
+    """A given model's event rate, times its rows, is its events."""
+    return has_few_outcomes(baseline.observations, baseline.rate, least)
 
 
 def hide_small_baseline(results: Results, least: int) -> None:
-    """A given model's event rate, times its rows, is its events."""
-    for row in results["baseline"].having("rate"):
-        if has_few_outcomes(row["observations"], row["rate"], least):
-            hide(row, "rate")
+    for baseline in results[BaselineSummary].having(BaselineSummary.rate):
+        if _rate_tells_a_small_count(baseline, least):
+            hide(baseline, BaselineSummary.rate)
 
 
-def hide_nearly_complete_models(results: Results, sizes: Mapping[str, OldRow], least: int) -> None:
+def _hide_rows_scored(evaluation: EvaluationCounts, results: Results) -> None:
+    hide(evaluation, EvaluationCounts.rows, EvaluationCounts.events)
+    for compared in results[SideBySide].of(sample=evaluation.sample):
+        hide(compared, SideBySide.rows)
+    for test in results[AucTest].of(sample=evaluation.sample):
+        hide(test, AucTest.rows)
+    if evaluation.sample == MAIN:
+        for fit in results[FitSummary].of(model=evaluation.model):
+            hide_all(fit)
+    for table in RANKED_TABLES:
+        remove_evaluation(results, table, evaluation)
+
+
+def hide_nearly_complete_models(results: Results, sizes: Mapping[str, SampleCounts], least: int) -> None:
     """Where a challenger scores all but a few rows, the number that it does score must go."""
-    for evaluation in results["evaluations"]:
-        model, sample = evaluation["model"], evaluation["sample"]
-        if not is_small(sizes[sample]["rows"] - evaluation["rows"], least):
-            continue
-        hide(evaluation, "rows", "events")
-        for row in [*results["comparison"].where(sample=sample), *results["auc_tests"].where(sample=sample)]:
-            hide(row, "rows")
-        for row in results["fit"].where(model=model) if sample == MAIN else ():
-            hide_all(row)
-        for table in RANKED_TABLES:
-            remove(results, table, model=model, sample=sample)
+    for evaluation in results[EvaluationCounts]:
+        if is_small(sizes[evaluation.sample].rows - evaluation.rows, least):
+            _hide_rows_scored(evaluation, results)

@@ -18,6 +18,7 @@ class SectionStatus(Row, table="sections"):
     reason: Value[str | None]
     cause: Unstored[str | None] = optional(None)
     facts: Unstored[Mapping[str, Any]] = optional({})
+    main_table: Unstored[str | None] = optional(None)  # without which it has nothing to show, where it wrote to that
 
 
 class Review(Row, table="review"):

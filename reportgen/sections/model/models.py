@@ -188,6 +188,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="models",
+    essential=True,
     part="Model",
     present=present,
     compute=compute,

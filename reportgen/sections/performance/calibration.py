@@ -195,4 +195,5 @@ SECTION = Section(
     compute=compute,
     present=present,
     always_computed=True,
+    in_summary=True,
 )

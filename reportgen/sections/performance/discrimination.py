@@ -177,4 +177,5 @@ SECTION = Section(
     compute=compute,
     present=present,
     always_computed=True,
+    in_summary=True,
 )

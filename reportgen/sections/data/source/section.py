@@ -64,6 +64,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="data",
+    essential=True,
     part="Data",
     writes=[Variable, OutcomeDefinition, DataSource, ReadingNote, FlowStep, SampleCounts, Loss, Imputation],
     rules=[
