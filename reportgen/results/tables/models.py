@@ -3,7 +3,7 @@
 from typing import Any
 
 from reportgen.results.table import Key, Row, Value, optional
-from reportgen.results.tables.shapes import Interval, OfEvaluation, Tally
+from reportgen.results.tables.shapes import ChiSquareTest, Interval, OfEvaluation, Tally
 
 
 class ModelDefinition(Row, table="models"):
@@ -93,3 +93,12 @@ class Coefficient(Interval, table="coefficients"):
     ratio_low: Value[float]
     ratio_high: Value[float]
     parts: Value[list[list[Any]]]
+
+
+class PredictorTest(ChiSquareTest, table="predictors"):
+    """A predictor of the primary model under one link, with Wald's test of all the terms that it is in."""
+
+    model: Key[str]
+    link: Key[str | None]
+    variable: Key[str]
+    typical: Value[str | None]

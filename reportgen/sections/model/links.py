@@ -2,17 +2,24 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from reportgen.document import untyped_plots as plots
-from reportgen.document.blocks import Block, Figure, TableColumn, table
+from reportgen.arrays import Array
+from reportgen.document import plots
+from reportgen.document.blocks import Block, Figure, Table, Text
 from reportgen.document.charts import Axis, Panel
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.formats import is_absent
+from reportgen.models.fitted import FittedRegression
 from reportgen.results.results import Results
+from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule
-from reportgen.results.untyped import OldRow, OldRows, from_columns
+from reportgen.results.table import Key, Row, Value
+from reportgen.results.tables.models import Coefficient, FitSummary, MetricValue
+from reportgen.results.tables.performance import HosmerLemeshowTest
+from reportgen.results.tables.shapes import CloudCell, Point
 from reportgen.section import NoOptions, NotApplicableError, Section
 from reportgen.stats.weighted import correlation, grid_counts
 from reportgen.study.options import MAIN, PRIMARY
@@ -21,139 +28,200 @@ from reportgen.study.study import Study
 LINK_CHOICE = Rule("link_choice", section="links", status="note", breach="above", threshold=10)
 
 _SAME_AIC = 0.05  # as far as one decimal shows
-_MEANINGS = {
-    "logit": "A log odds ratio",
-    "probit": "A shift in normal deviates",
-    "cloglog": "A log hazard ratio",
-    "loglog": "Minus the log of the power to which the risk is raised",
-    "cauchit": "A shift in Cauchy quantiles",
-    "log": "A log risk ratio",
-    "identity": "A difference in risk",
-}
+_SAME_RISK = 1e-6
+_NOTABLE_MEAN_GAP = 0.01  # in risk
+_CURVE_RISKS = np.linspace(0.01, 0.99, 50)
+_CURVE_LIMITS = (-4.5, 4.5)
+_MOST_LINKS_IN_A_MATRIX = 5  # a larger one would be too fine to read
+_MATRIX_HEIGHT = 144  # millimetres
+_TALLEST_PANEL = 56
+
+
+class LinkPoint(Point, table="link_curves"):
+    """The risk `y` that a link gives to the linear predictor `x`."""
+
+    link: Key[str]
+
+
+class LinkPair(Row, table="link_pairs"):
+    """How far the fitted risks under two links agree."""
+
+    link: Key[str]
+    against: Key[str]
+    correlation: Value[float]
+    mean_gap: Value[float]
+    largest_gap: Value[float]
+
+
+class LinkCell(CloudCell, table="link_cloud"):
+    """A cell of the fitted risks: `y` under `link`, and `x` under `against`."""
+
+    link: Key[str]
+    against: Key[str]
+
+
+def _curve(link: str, fitted: FittedRegression) -> Iterator[LinkPoint]:
+    for eta, risk in zip(fitted.fit.likelihood.link.scale(_CURVE_RISKS), _CURVE_RISKS, strict=True):
+        yield LinkPoint(link=link, x=eta, y=risk)
+
+
+def _compare(risks: dict[str, Array], weights: Array, results: Results) -> None:
+    for against, link in itertools.combinations(risks, 2):
+        gap = np.abs(risks[against] - risks[link])
+        pair = LinkPair(
+            link=link,
+            against=against,
+            correlation=correlation(risks[against], risks[link], weights),
+            mean_gap=gap @ weights / weights.sum(),
+            largest_gap=gap.max(),
+        )
+        results.add(pair)
+        for cell in grid_counts(risks[against], risks[link], weights):
+            results.add(LinkCell(link=link, against=against, x=cell["x"], y=cell["y"], rows=cell["rows"]))
+
+
+def _judge(results: Results) -> None:
+    own, *alternatives = results[FitSummary].of(model=PRIMARY)
+    best = Rows(alternatives).where(FitSummary.status == "ok").having(FitSummary.aic).ordered(FitSummary.aic).first()
+    if best:
+        results.check(LINK_CHOICE, own.aic - best.aic, model=PRIMARY, link=best.link, change=best.aic - own.aic)
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     fits = {str(model.link): model.fitted for model in study.variants if model.name == PRIMARY and model.fitted}
     if len(fits) < 2:
-        raise NotApplicableError("Only one link is listed.")
-    risks = {link: f.predictor.risk_at(f.fit.eta) for link, f in fits.items() if f.fit.status != "failed"}
-    weights = next(iter(fits.values())).fit.likelihood.weights
+        raise NotApplicableError("one_link")
+    risks = {}
     for link, fitted in fits.items():
-        shares = np.linspace(0.01, 0.99, 50)
-        results.extend("link_curves", from_columns(x=fitted.fit.likelihood.link.scale(shares), y=shares), link=link)
-    for against, link in itertools.combinations(risks, 2):
-        a, b, key = risks[against], risks[link], {"link": link, "against": against}
-        gap = np.abs(a - b)
-        results.add(
-            "link_pairs",
-            **key,
-            correlation=correlation(a, b, weights),
-            mean_gap=gap @ weights / weights.sum(),
-            largest_gap=gap.max(),
-        )
-        results.extend("link_cloud", grid_counts(a, b, weights), **key)
-    own, *others = results["fit"].where(model=PRIMARY)
-    if best := OldRows(others).where(status="ok").having("aic").ordered("aic").first():
-        results.check(
-            LINK_CHOICE, own["aic"] - best["aic"], model=PRIMARY, link=best["link"], change=best["aic"] - own["aic"]
-        )
+        results.extend(_curve(link, fitted))
+        if fitted.fit.status != "failed":
+            risks[link] = fitted.predictor.risk_at(fitted.fit.eta)
+    weights = next(iter(fits.values())).fit.likelihood.weights
+    _compare(risks, weights, results)
+    _judge(results)
 
 
-def _fit_rows(view: View) -> OldRows:
-    def with_measures(row: OldRow) -> OldRow:
-        key = {"model": PRIMARY, "link": row["link"], "sample": MAIN}
-        test, auc = view["hosmer_lemeshow"].first(**key, declared=True), view["metrics"].first(**key, metric="auc")
-        return {**row, "p_value": test and test["p_value"], "auc": auc and auc["value"]}
+def _lead(view: View, fits: Rows[FitSummary]) -> Text:
+    usable = fits.where(FitSummary.status.among(["ok", "boundary"]))
+    ranked = usable.having(FitSummary.aic).ordered(FitSummary.aic)
+    spread = ranked[-1].aic - ranked[0].aic if ranked else 0
+    pairs = view[LinkPair].where(lambda pair: pair.against == view.primary.link)
+    widest = pairs.ordered(LinkPair.largest_gap, descending=True).first()
+    mean_gap = max(pairs.column(LinkPair.mean_gap), default=0)
+    return view.lead(
+        ranked=ranked.column(FitSummary.link),
+        are_all_ranked=len(ranked) == len(fits),
+        lowest=[fit.link for fit in ranked if fit.aic - ranked[0].aic < _SAME_AIC],
+        spread=spread,
+        fits_differ=view.results.breaches(LINK_CHOICE, spread),
+        risks_differ=mean_gap > _NOTABLE_MEAN_GAP,
+        widest=widest,
+        has_same_risks=widest is not None and widest.largest_gap < _SAME_RISK,
+        n_pairs=len(pairs),
+        mean_gap=mean_gap,
+        unranked=[fit.link for fit in usable if fit not in ranked],
+        failed=fits.where(FitSummary.status == "failed").column(FitSummary.link),
+        separated=fits.where(FitSummary.status == "separated").column(FitSummary.link),
+    )
 
-    return OldRows(map(with_measures, view["fit"].where(model=PRIMARY)))
+
+def _fit_table(view: View, fits: Rows[FitSummary]) -> Table:
+    tests = view[HosmerLemeshowTest].of(model=PRIMARY, sample=MAIN).where(HosmerLemeshowTest.declared)
+    p_values = {test.link: test.p_value for test in tests}
+    measures = view[MetricValue].of(model=PRIMARY, sample=MAIN)
+    aucs = {measure.link: measure.value for measure in measures.where(MetricValue.metric == "auc")}
+    table = TableBuilder(fits)
+    table.add(view.say("link"), lambda fit: view.say("link_and_status", link=fit.link, status=fit.status))
+    table.add(view.say("meaning_header"), lambda fit: view.say("meaning", link=fit.link))
+    table.add(view.say("deviance"), FitSummary.deviance, style="f1")
+    table.add(view.say("aic"), FitSummary.aic, style="f1")
+    table.add(view.say("hosmer_lemeshow"), lambda fit: p_values.get(fit.link), style="p")
+    table.add(view.say("auc"), lambda fit: aucs.get(fit.link), style="f3")
+    return table.build(view.say("fit_caption"))
+
+
+def _by_coefficient(view: View) -> TableBuilder[Rows[Coefficient]]:
+    """Each line of the table is one coefficient under all the links."""
+    table = TableBuilder(view[Coefficient].of(model=PRIMARY).by(Coefficient.name).values())
+    table.add(view.say("term"), lambda versions: view.coefficient(versions[0]))
+    return table
+
+
+def _estimate(link: str | None, versions: Rows[Coefficient]) -> float | None:
+    found = versions.first(Coefficient.link == link)
+    return found.estimate if found else None
+
+
+def _limits(link: str | None, versions: Rows[Coefficient]) -> tuple[float, float] | None:
+    found = versions.first(Coefficient.link == link)
+    return (found.low, found.high) if found else None
+
+
+def _estimates_table(view: View, fits: Rows[FitSummary]) -> Table:
+    table = _by_coefficient(view)
+    for link in fits.column(FitSummary.link):
+        table.add(str(link), partial(_estimate, link), style="auto")
+    return table.build(view.say("estimates_caption"))
+
+
+def _intervals_table(view: View) -> Table:
+    table = _by_coefficient(view)
+    for link in view[Coefficient].of(model=PRIMARY).having(Coefficient.low).distinct(Coefficient.link):
+        if link != view.primary.link:
+            table.add(str(link), partial(_limits, link), style="auto")
+    return table.build(view.say("intervals_caption"), bulk=True)
+
+
+def _curves_figure(view: View) -> Figure:
+    lines = [
+        plots.line(points, label=link, colour="ink" if place else 0, dash=place)
+        for place, (link, points) in enumerate(view[LinkPoint].by(LinkPoint.link).items())
+    ]
+    x = Axis(view.say("linear_predictor"), limits=_CURVE_LIMITS)
+    y = Axis(view.say("risk"), "percent", plots.UNIT)
+    return Figure(view.say("curves_caption"), [Panel(lines, x, y)], columns=1, height=50)
+
+
+def _scatter(view: View, link: str, against: str) -> Panel | None:
+    pair = view[LinkPair].first(LinkPair.link == link, LinkPair.against == against)
+    if pair is None:
+        return None
+    cells = view[LinkCell].where(LinkCell.link == link, LinkCell.against == against)
+    return plots.against(cells, against, link, view.say("correlation", r=pair.correlation))
 
 
 def _matrix(view: View) -> Figure:
-    links = list(dict.fromkeys([*view["link_pairs"].column("against"), *view["link_pairs"].column("link")]))
-    panels: list[Panel | None] = []
-    whole = len(links) <= 5  # a larger matrix would be too fine to read
-    for link, against in itertools.product(links[1:], links[:-1] if whole else links[:1]):
-        pair = view["link_pairs"].first(link=link, against=against)
-        title = ""
-        if pair and not is_absent(pair["correlation"]):
-            title = f"r = {view.results.formats(pair['correlation'], 'f4')}"
-        cells = view["link_cloud"].where(link=link, against=against)
-        panels.append(plots.against(cells, against, link, title) if pair else None)
-    columns = max(len(links) - 1, 1) if whole else 3
-    return Figure(
-        "Fitted risks under one link against another, with their correlation.",
-        panels,
-        max(columns, 2),
-        min(56, 144 / columns),
-    )
+    """Every pair of links, or where there are many, each against the first."""
+    pairs = view[LinkPair]
+    links = list(dict.fromkeys([*pairs.column(LinkPair.against), *pairs.column(LinkPair.link)]))
+    if len(links) <= _MOST_LINKS_IN_A_MATRIX:
+        across = links[:-1]
+        columns = max(len(across), 2)
+    else:
+        across = links[:1]
+        columns = 3
+    panels = [_scatter(view, link, against) for link, against in itertools.product(links[1:], across)]
+    return Figure(view.say("matrix_caption"), panels, columns, min(_TALLEST_PANEL, _MATRIX_HEIGHT / columns))
 
 
 def present(view: View) -> Iterator[Block]:
-    fits = _fit_rows(view)
-    usable = OldRows(row for row in fits if row["status"] in ("ok", "boundary"))
-    ranked = usable.having("aic").ordered("aic")
-    pairs = view["link_pairs"].where(against=view.primary["link"])
-    yield view.lead(
-        fits=fits,
-        ranked=ranked,
-        lowest=[row["link"] for row in ranked if row["aic"] - ranked[0]["aic"] < _SAME_AIC],
-        unranked=[row["link"] for row in usable if row not in ranked],
-        pairs=pairs,
-        widest=pairs.ordered("largest_gap", descending=True).first(),
-        mean=max(pairs.column("mean_gap"), default=0),
-    )
-    yield table(
-        "The fit under each link, on the main sample.",
-        fits,
-        TableColumn("Link", lambda row: row["link"] if row["status"] == "ok" else f"{row['link']} ({row['status']})"),
-        TableColumn("A coefficient is", lambda row: _MEANINGS[row["link"]]),
-        TableColumn("Deviance", "deviance", "f1"),
-        TableColumn("AIC", "aic", "f1"),
-        TableColumn("Hosmer-Lemeshow p", "p_value", "p"),
-        TableColumn("AUC", "auc", "f3"),
-    )
-    rows = view["coefficients"].where(model=PRIMARY)
-    yield table(
-        "Coefficients under each link. Their scales differ, so compare signs and relative sizes.",
-        [
-            {"parts": part[0]["parts"]} | {row["link"]: row["estimate"] for row in part}
-            for part in rows.by("name").values()
-        ],
-        TableColumn("Term", view.coefficient),
-        *(TableColumn(link, link, "auto") for link in fits.column("link")),
-    )
-    others = [link for link in rows.having("low").distinct("link") if link != view.primary["link"]]
-    yield table(
-        "The 95% intervals under the other links.",
-        [
-            {"parts": part[0]["parts"]} | {f"{row['link']} {end}": row[end] for row in part for end in ("low", "high")}
-            for part in rows.by("name").values()
-        ]
-        if others
-        else [],
-        TableColumn("Term", view.coefficient),
-        *(TableColumn(link, (f"{link} low", f"{link} high"), "auto") for link in others),
-        bulk=True,
-    )
-    curves = [
-        plots.line(part, label=link, colour="ink" if i else 0, dash=i)
-        for i, (link, part) in enumerate(view["link_curves"].by("link").items())
-    ]
-    yield Figure(
-        "How each link turns the linear predictor into a risk.",
-        [Panel(curves, Axis("Linear predictor", limits=(-4.5, 4.5)), Axis("Risk", "percent", plots.UNIT))],
-        1,
-        50,
-    )
+    fits = view[FitSummary].of(model=PRIMARY)
+    yield _lead(view, fits)
+    yield _fit_table(view, fits)
+    yield _estimates_table(view, fits)
+    yield _intervals_table(view)
+    yield _curves_figure(view)
     yield _matrix(view)
 
 
 SECTION = Section(
     name="links",
     part="Model",
-    present=present,
-    compute=compute,
     options=NoOptions,
+    reads=[FitSummary],
+    writes=[LinkPoint, LinkPair, LinkCell],
     rules=[LINK_CHOICE],
     applies=lambda spec: len(spec.model.links) > 1,
+    compute=compute,
+    present=present,
 )

@@ -1,20 +1,29 @@
 """Each model: what it is, how its fit went, and its measures on every sample."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 
 import numpy as np
 
-from reportgen.document.blocks import Block, TableColumn, Text, table
+from reportgen.arrays import Array
+from reportgen.document.blocks import Block, Table, Text
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation import calibration, performance
 from reportgen.formats import join
 from reportgen.formula.syntax import show
 from reportgen.models.fitted import FittedRegression
 from reportgen.results.results import Results
-from reportgen.results.rules import Rule
+from reportgen.results.rules import Rule, Status
 from reportgen.results.shared_rules import RISKS_OUTSIDE
-from reportgen.results.untyped import OldRow
+from reportgen.results.tables.models import (
+    BaselineSummary,
+    EvaluationCounts,
+    FitSummary,
+    MetricValue,
+    ModelDefinition,
+    ModelTerm,
+)
 from reportgen.section import Section
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.regression import pseudo_r2
@@ -23,6 +32,7 @@ from reportgen.stats.tails import Estimate
 from reportgen.study.freeze import formula_text
 from reportgen.study.models import Model
 from reportgen.study.options import PRIMARY
+from reportgen.study.saved import Baseline
 from reportgen.study.study import Evaluation, Study
 
 SEPARATION = Rule("separation", section="models", status="fail")
@@ -33,75 +43,156 @@ FEWER_ROWS = Rule("fewer_rows", section="models", status="note")
 EVENTS_PER_PARAMETER = Rule("events_per_parameter", section="models", breach="below", threshold=10, value_style="f1")
 IMPOSSIBLE_OUTCOME = Rule("impossible_outcome", section="models")
 
+_INTERCEPT_SUBJECT = "the intercept"  # stored findings are matched by it
+_FEW_RISKS = 10  # distinct values
+_MOST_NAMED_COLUMNS = 20
+_MOST_TERMS_IN_A_FORMULA = 40
 
-def _describe(study: Study, model: Model, results: Results) -> None:
-    options, predictor = model.options, model.predictor
-    results.add(
-        "models",
+
+def _baseline(baseline: Baseline) -> BaselineSummary:
+    return BaselineSummary(
+        observations=baseline.rows,
+        rate=np.nan if baseline.event_rate is None else baseline.event_rate,
+        auc=np.nan if baseline.auc is None else baseline.auc,
+        cross_validated_auc=np.nan if baseline.cross_validated_auc is None else baseline.cross_validated_auc,
+        counts_gaps=baseline.counts_gaps,
+    )
+
+
+def _definition(study: Study, model: Model) -> ModelDefinition:
+    options = model.options
+    predictor = model.predictor
+    return ModelDefinition(
         model=model.name,
         kind=model.kind,
         link=model.link,
         formula=formula_text(show(study.inputs.outcome), predictor.design) if predictor else None,
         written=options.formula,
         column=options.column,
-        higher=options.score and options.score.higher,
+        higher=options.score.higher if options.score else None,
         select=options.select,
         criterion=options.criterion if options.select else None,
         penalty=options.penalty,
         odds_factor=predictor.odds_factor if predictor else 1,
     )
-    design = model.fitted.procedure.base.design if model.fitted else predictor.design if predictor else None
-    for term in design.terms if design and predictor else ():
-        used = predictor is not None and term in predictor.design.terms
-        results.add("terms", model=model.name, term=term.name, variables=list(term.variables), used=used)
 
 
-def _binomial_deviance(likelihood: Likelihood, eta: np.ndarray) -> float:
+def _terms(model: Model) -> Iterator[ModelTerm]:
+    """Those that selection left out are among them."""
+    if model.predictor is None:
+        return
+    final = model.predictor.design
+    offered = model.fitted.procedure.base.design if model.fitted else final
+    for term in offered.terms:
+        yield ModelTerm(model=model.name, term=term.name, variables=list(term.variables), used=term in final.terms)
+
+
+def _binomial_deviance(likelihood: Likelihood, eta: Array) -> float:
     """Undefined where a risk is no probability. It puts least squares and Firth's method on the common scale."""
     risk = likelihood.link.risk(eta)
     chance = np.where(likelihood.y == 1, risk, 1 - risk)
     return float(-2 * np.log(chance) @ likelihood.weights) if ((chance > 0) & (chance <= 1)).all() else np.nan
 
 
-def _fit(model: Model, fitted: FittedRegression, own_link: bool, results: Results) -> None:
-    fit, design = fitted.fit, fitted.predictor.design
-    rows, parameters = fit.likelihood, fitted.parameters
-    null = Likelihood(np.ones((1, len(rows.y))), rows.y, rows.weights, rows.link, rows.offset)
-    null_deviance = _binomial_deviance(null, null.eta(solve(null).coefficients if design.intercept else np.zeros(1)))
-    deviance = np.nan if fit.status == "failed" else _binomial_deviance(rows, fit.eta)
-    results.add(
-        "fit",
+def _fit_summary(model: Model, fitted: FittedRegression) -> FitSummary:
+    fit = fitted.fit
+    likelihood = fit.likelihood
+    ones = np.ones((1, len(likelihood.y)))
+    null = Likelihood(ones, likelihood.y, likelihood.weights, likelihood.link, likelihood.offset)
+    intercept = solve(null).coefficients if fitted.predictor.design.intercept else np.zeros(1)
+    null_deviance = _binomial_deviance(null, null.eta(intercept))
+    deviance = np.nan if fit.status == "failed" else _binomial_deviance(likelihood, fit.eta)
+    r2 = pseudo_r2(deviance, null_deviance, likelihood.total)
+    return FitSummary(
         model=model.name,
         link=model.link,
         status=fit.status,
-        observations=round(rows.total),
-        parameters=parameters,
-        df_residual=round(rows.total) - parameters,
+        observations=round(likelihood.total),
+        parameters=fitted.parameters,
+        df_residual=round(likelihood.total) - fitted.parameters,
         deviance=deviance,
         null_deviance=null_deviance,
-        aic=deviance + 2 * parameters,
-        bic=deviance + np.log(rows.total) * parameters,
-        **pseudo_r2(deviance, null_deviance, rows.total),
+        aic=deviance + 2 * fitted.parameters,
+        bic=deviance + np.log(likelihood.total) * fitted.parameters,
+        mcfadden_r2=r2["mcfadden_r2"],
+        cox_snell_r2=r2["cox_snell_r2"],
+        nagelkerke_r2=r2["nagelkerke_r2"],
     )
-    link = None if own_link else model.link
-    about: OldRow = {"model": model.name, "link": link}
-    status = "fail" if own_link and model.name == PRIMARY else "warn"
-    if fit.status == "separated":
-        terms = join(design.terms[i].name for i in fit.separating(design.masks)) or "the intercept"
-        results.flag(SEPARATION, **about, terms=terms, subject=link or terms, status=status)
-    elif fit.status == "failed":
-        results.flag(FIT_FAILED, **about, subject=link, status=status)
-    elif fit.status == "boundary":
-        results.flag(BOUNDARY, **about, subject=link)
-    if own_link and not fit.penalised:
-        dropped = [column.name for column, kept in zip(design.columns, fit.kept, strict=True) if not kept]
-        dropped += [term.name for term, mask in zip(design.terms, design.masks, strict=True) if not mask.any()]
-        if dropped:
-            results.flag(ALIASED, **about, subject=join(dropped, 20))
-    candidates = len(fitted.procedure.base.design.columns) - design.intercept
-    if own_link and model.name == PRIMARY and candidates:
-        events = rows.y @ rows.weights
-        results.check(EVENTS_PER_PARAMETER, min(events, rows.total - events) / candidates, model=PRIMARY)
+
+
+def _other_link(study: Study, model: Model) -> str | None:
+    """None under the model's own link, which a finding does not name."""
+    return None if model is study.models[model.name] else model.link
+
+
+def _flag_irregular_fit(study: Study, model: Model, fitted: FittedRegression, results: Results) -> None:
+    design = fitted.predictor.design
+    link = _other_link(study, model)
+    status: Status = "fail" if model is study.primary else "warn"
+    several = len(model.options.links) > 1
+    if fitted.fit.status == "separated":
+        terms = [design.terms[index].name for index in fitted.fit.separating(design.masks)]
+        subject = link or join(terms) or _INTERCEPT_SUBJECT
+        results.flag(
+            SEPARATION,
+            model=model.name,
+            subject=subject,
+            status=status,
+            link=link,
+            terms=terms,
+            has_several_links=several,
+        )
+    elif fitted.fit.status == "failed":
+        results.flag(FIT_FAILED, model=model.name, subject=link, status=status, link=link, has_several_links=several)
+    elif fitted.fit.status == "boundary":
+        results.flag(BOUNDARY, model=model.name, subject=link, link=link, has_several_links=several)
+
+
+def _flag_aliased(model: Model, fitted: FittedRegression, results: Results) -> None:
+    design = fitted.predictor.design
+    dropped = [column.name for column, kept in zip(design.columns, fitted.fit.kept, strict=True) if not kept]
+    dropped += [term.name for term, mask in zip(design.terms, design.masks, strict=True) if not mask.any()]
+    if dropped:
+        results.flag(ALIASED, model=model.name, subject=join(dropped, _MOST_NAMED_COLUMNS))
+
+
+def _check_events_per_parameter(fitted: FittedRegression, results: Results) -> None:
+    candidates = len(fitted.procedure.base.design.columns) - fitted.predictor.design.intercept
+    if candidates:
+        likelihood = fitted.fit.likelihood
+        events = likelihood.y @ likelihood.weights
+        non_events = likelihood.total - events
+        results.check(EVENTS_PER_PARAMETER, min(events, non_events) / candidates, model=PRIMARY)
+
+
+def _record_model(study: Study, model: Model, results: Results) -> None:
+    has_own_link = model is study.models[model.name]
+    if has_own_link:
+        results.add(_definition(study, model))
+        results.extend(_terms(model))
+    fitted = model.fitted
+    if fitted is None:
+        return
+    results.add(_fit_summary(model, fitted))
+    _flag_irregular_fit(study, model, fitted, results)
+    if has_own_link and not fitted.fit.penalised:
+        _flag_aliased(model, fitted, results)
+    if model is study.primary:
+        _check_events_per_parameter(fitted, results)
+
+
+def _counts(evaluation: Evaluation) -> EvaluationCounts:
+    scored = evaluation.scored
+    return EvaluationCounts(
+        model=evaluation.model.name,
+        sample=evaluation.whole.name,
+        link=evaluation.model.link,
+        role=evaluation.role,
+        rows=scored.total,
+        events=scored.total_events,
+        both_outcomes=scored.both_classes,
+        few_risks=len(scored.risk) <= _FEW_RISKS,
+    )
 
 
 def _metrics(evaluation: Evaluation) -> dict[str, Estimate]:
@@ -109,89 +200,94 @@ def _metrics(evaluation: Evaluation) -> dict[str, Estimate]:
     return performance.ranking_metrics(scored) | (performance.risk_metrics(scored) if evaluation.has_risks else {})
 
 
-def _measure(study: Study, evaluation: Evaluation, results: Results) -> None:
-    model, scored = evaluation.model, evaluation.scored
-    key = {**evaluation.key, "link": model.link}
-    counts = {"rows": scored.total, "events": scored.total_events, "both_outcomes": scored.both_classes}
-    results.add("evaluations", **key, role=evaluation.role, **counts, few_risks=len(scored.risk) <= 10)
-    repeats = [
-        _metrics(each)
-        for each in (study.out_of_fold[model.name][0] if evaluation.role == "out_of_fold" else [evaluation])
-    ]
+def _measures(study: Study, evaluation: Evaluation) -> Iterator[MetricValue]:
+    model = evaluation.model
+    sample = evaluation.whole.name
+    evaluations = study.out_of_fold[model.name][0] if evaluation.role == "out_of_fold" else [evaluation]
+    repeats = [_metrics(each) for each in evaluations]
     for name in repeats[0]:
-        results.add(
-            "metrics",
-            **key,
-            metric=name,
-            **asdict(Estimate(*np.mean([astuple(each[name]) for each in repeats], axis=0))),
+        value, low, high = np.mean([astuple(each[name]) for each in repeats], axis=0)
+        yield MetricValue(
+            model=model.name, sample=sample, link=model.link, metric=name, value=value, low=low, high=high
         )
-    link = None if model is study.models[model.name] else model.link
-    about: OldRow = {**evaluation.key, "link": link, "subject": link, "status": link and "note"}
+
+
+def _flag_risks(study: Study, evaluation: Evaluation, results: Results) -> None:
+    scored = evaluation.scored
+    link = _other_link(study, evaluation.model)
+
+    def flag(rule: Rule, n_rows: float) -> None:
+        results.flag(
+            rule,
+            model=evaluation.model.name,
+            sample=evaluation.whole.name,
+            subject=link,
+            status="note" if link else rule.status,
+            link=link,
+            rows=n_rows,
+        )
+
     if evaluation.has_risks and scored.outside:
-        results.flag(RISKS_OUTSIDE, **about, rows=scored.outside)
+        flag(RISKS_OUTSIDE, scored.outside)
     elif evaluation.has_risks and (impossible := calibration.impossible(scored)):
-        results.flag(IMPOSSIBLE_OUTCOME, **about, rows=impossible)
+        flag(IMPOSSIBLE_OUTCOME, impossible)
     if link is None and (unscored := evaluation.whole.total - scored.total):
-        results.flag(FEWER_ROWS, **about, rows=unscored)
+        flag(FEWER_ROWS, unscored)
 
 
 def compute(study: Study, _: None, results: Results) -> None:
-    if baseline := study.baseline:
-        results.add(
-            "baseline",
-            observations=baseline.rows,
-            rate=baseline.event_rate,
-            auc=baseline.auc,
-            cross_validated_auc=baseline.cross_validated_auc,
-            counts_gaps=baseline.counts_gaps,
-        )
+    if study.baseline:
+        results.add(_baseline(study.baseline))
     for model in study.variants:
-        if own_link := model is study.models[model.name]:
-            _describe(study, model, results)
-        if model.fitted:
-            _fit(model, model.fitted, own_link, results)
+        _record_model(study, model, results)
     for evaluation in study.evaluations(*study.variants):
-        _measure(study, evaluation, results)
+        results.add(_counts(evaluation))
+        results.extend(_measures(study, evaluation))
+        _flag_risks(study, evaluation, results)
 
 
-def _definition(view: View, row: OldRow) -> str:
-    text = row["written"] if row["written"] and not row["select"] else row["formula"]
-    return f"{text or row['column']} ({view.say('method_of', model=row)})"
+def _models_table(view: View) -> Table:
+    def definition(model: ModelDefinition) -> str:
+        formula = model.written if model.written and not model.select else model.formula
+        return f"{formula or model.column} ({view.say('origin', model=model)})"
+
+    table = TableBuilder(view[ModelDefinition])
+    table.add(view.say("model"), view.of_model)
+    table.add(view.say("definition"), definition)
+    return table.build(view.say("models_caption"))
+
+
+def _fit_table(view: View, fit: FitSummary) -> Table:
+    table = TableBuilder([fit])
+    table.add(view.say("parameters"), FitSummary.parameters, style="s3" if fit.parameters % 1 else "whole")
+    table.add(view.say("null_deviance"), FitSummary.null_deviance, style="f1")
+    table.add(view.say("deviance"), FitSummary.deviance, style="f1")
+    table.add(view.say("aic"), FitSummary.aic, style="f1")
+    table.add(view.say("bic"), FitSummary.bic, style="f1")
+    table.add(view.say("mcfadden_r2"), FitSummary.mcfadden_r2, style="f3")
+    table.add(view.say("nagelkerke_r2"), FitSummary.nagelkerke_r2, style="f3")
+    return table.build(view.say("fit_caption"))
 
 
 def present(view: View) -> Iterator[Block]:
-    models, fit = view["models"], view.own("fit").first()
-    terms = [view.term(name) for name in view["terms"].where(model=PRIMARY, used=True).column("term")]
-    yield view.lead(model=view.primary, fit=fit, terms=terms, challengers=len(models) - 1)
-    if len(models) > 1:
-        yield table(
-            "The models.",
-            models,
-            TableColumn("Model", view.of_model),
-            TableColumn("Definition", lambda row: _definition(view, row)),
-        )
-    elif view.primary["formula"] and len(terms) <= 40:
-        yield Text(view.primary["formula"], "formula")
-    if fit and fit["status"] != "failed":
-        yield table(
-            "The fit of the primary model on the main sample.",
-            [fit],
-            TableColumn("Parameters", "parameters", "s3" if fit["parameters"] % 1 else "whole"),
-            TableColumn("Null deviance", "null_deviance", "f1"),
-            TableColumn("Deviance", "deviance", "f1"),
-            TableColumn("AIC", "aic", "f1"),
-            TableColumn("BIC", "bic", "f1"),
-            TableColumn("McFadden R²", "mcfadden_r2", "f3"),
-            TableColumn("Nagelkerke R²", "nagelkerke_r2", "f3"),
-        )
+    fit = view.own(FitSummary).first()
+    terms = [view.term(row.term) for row in view.own(ModelTerm).where(ModelTerm.used)]
+    challengers = len(view[ModelDefinition]) - 1
+    baseline = view[BaselineSummary].first()
+    yield view.lead(model=view.primary, fit=fit, terms=terms, baseline=baseline, challengers=challengers)
+    if challengers:
+        yield _models_table(view)
+    elif view.primary.formula and len(terms) <= _MOST_TERMS_IN_A_FORMULA:
+        yield Text(view.primary.formula, "formula")
+    if fit and fit.status != "failed":
+        yield _fit_table(view, fit)
 
 
 SECTION = Section(
     name="models",
     essential=True,
     part="Model",
-    present=present,
-    compute=compute,
+    writes=[ModelDefinition, ModelTerm, FitSummary, EvaluationCounts, MetricValue, BaselineSummary],
     rules=[
         SEPARATION,
         FIT_FAILED,
@@ -202,4 +298,6 @@ SECTION = Section(
         RISKS_OUTSIDE,
         IMPOSSIBLE_OUTCOME,
     ],
+    compute=compute,
+    present=present,
 )

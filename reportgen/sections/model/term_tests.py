@@ -1,83 +1,136 @@
 """A test of each term that can be dropped."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import asdict
 
-from reportgen.document.blocks import Block, TableColumn, Text, table
+from reportgen.document.blocks import Block, Table, Text
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.formats import is_absent
 from reportgen.formula.terms import movable
 from reportgen.models.fitted import FittedRegression
 from reportgen.models.structure import Structure
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRow, OldRows
+from reportgen.results.rows import Rows
+from reportgen.results.table import Key, Value, optional
+from reportgen.results.tables.models import ModelDefinition, ModelTerm, PredictorTest
+from reportgen.results.tables.shapes import ChiSquareTest
 from reportgen.section import NoOptions, NotApplicableError, Section, estimated
 from reportgen.stats.model_tests import joint_wald_test, likelihood_ratio
 from reportgen.study.study import Study
 
-_TABLES = 4
+_SIGNIFICANCE = 0.05
+_MOST_TABLES = 4
+_MOST_ROWS = 100
 
 
-def _tests(fitted: FittedRegression) -> Iterator[OldRow]:
-    design, fit = fitted.predictor.design, fitted.fit
-    droppable = movable([term.variables for term in design.terms], frozenset(range(len(design.terms))))[0]
+class TermTest(ChiSquareTest, table="term_tests"):
+    """A term, and the fit without it. It is `one_of_several` where its predictor has other terms."""
+
+    model: Key[str]
+    term: Key[str]
+    one_of_several: Value[bool]
+    deviance: Value[float]
+    p_robust: Value[float] = optional(math.nan)
+
+
+def _tests(model: str, fitted: FittedRegression) -> Iterator[TermTest]:
+    design = fitted.predictor.design
+    fit = fitted.fit
     structure = Structure(design)
-    least_squares = fit.likelihood.link.name == "identity"
-    for i, smaller in zip(droppable, fit.without([design.masks[i] for i in droppable]), strict=True):
-        row = {
-            "term": design.terms[i].name,
-            "one_of_several": len(design.terms[i].variables) == 1 and not structure.is_separate(i),
-            "deviance": smaller.deviance,
-            **asdict(likelihood_ratio(smaller, fit.solution)),
-        }
-        if least_squares or fitted.procedure.clusters is not None:
-            wald = joint_wald_test(fit, fitted.covariance, design.masks[i])
-            row |= {**asdict(wald), "deviance": None} if least_squares else {"p_robust": wald.p_value}
+    droppable, _ = movable([term.variables for term in design.terms], frozenset(range(len(design.terms))))
+    smaller_fits = fit.without([design.masks[index] for index in droppable])
+    is_least_squares = fit.likelihood.link.name == "identity"
+    for index, smaller in zip(droppable, smaller_fits, strict=True):
+        term = design.terms[index]
+        if is_least_squares:
+            test = joint_wald_test(fit, fitted.covariance, design.masks[index])
+        else:
+            test = likelihood_ratio(smaller, fit.solution)
+        row = TermTest(
+            model=model,
+            term=term.name,
+            one_of_several=len(term.variables) == 1 and not structure.is_separate(index),
+            deviance=math.nan if is_least_squares else smaller.deviance,
+            statistic=test.statistic,
+            df=test.df,
+            p_value=test.p_value,
+        )
+        if fitted.procedure.clusters is not None and not is_least_squares:
+            row.p_robust = joint_wald_test(fit, fitted.covariance, design.masks[index]).p_value
         yield row
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     for model in study.models.values():
         if model.fitted and model.fitted.has_inference:
-            rows = OldRows(_tests(model.fitted)).ordered("statistic", descending=True).ordered("p_value")
-            results.extend("term_tests", rows, model=model.name)
-    if not results["term_tests"]:
-        estimated(study)
-        raise NotApplicableError("The model has no term to test.")
+            tests = Rows(_tests(model.name, model.fitted))
+            # The statistic orders the p-values that are too small to differ.
+            results.extend(tests.ordered(TermTest.statistic, descending=True).ordered(TermTest.p_value))
+    if not results[TermTest]:
+        estimated(study)  # raises where the fit is the cause
+        raise NotApplicableError("no_term")
 
 
-def _lead(view: View, model: str, rows: OldRows) -> Text:
-    key = "p_robust" if rows.having("p_robust") else "p_value"
-    tested = rows.having(key).ordered(key)
+def _lead(view: View, model: str, tests: Rows[TermTest]) -> Text:
+    def labels(some: Rows[TermTest]) -> list[str]:
+        return [view.term(test.term, model) for test in some]
+
+    is_clustered = bool(tests.having(TermTest.p_robust))
+    p_value = TermTest.p_robust if is_clustered else TermTest.p_value
+    tested = tests.having(p_value).ordered(p_value)
+    clear = tested.where(lambda test: p_value(test) < _SIGNIFICANCE)
+    unclear = tested.where(lambda test: p_value(test) >= _SIGNIFICANCE)
     return view.lead(
         model=model,
-        clear=[view.term(row["term"], model) for row in tested if row[key] < 0.05],
-        unclear=[view.term(row["term"], model) for row in tested if row[key] >= 0.05],
-        overlapping=any(row["one_of_several"] and row[key] >= 0.05 for row in tested),
-        untested=[view.term(row["term"], model) for row in rows if is_absent(row.get(key))],
-        all_terms=len(tested) == len(view["terms"].where(model=model, used=True)),
-        robust=key == "p_robust",
+        link=view[ModelDefinition].of(model=model)[0].link,
+        is_clustered=is_clustered,
+        significance=_SIGNIFICANCE,
+        clear=labels(clear),
+        unclear=labels(unclear),
+        untested=labels(tests.where(lambda test: is_absent(p_value(test)))),
+        are_overlapping=any(test.one_of_several for test in unclear),
+        are_all_tested=len(tested) == len(view[ModelTerm].of(model=model).where(ModelTerm.used)),
     )
 
 
+def _table(view: View, model: str, tests: Rows[TermTest], *, bulk: bool) -> Table:
+    table = TableBuilder(tests, most=_MOST_ROWS)
+    table.add(view.say("term"), lambda test: view.term(test.term, model))
+    table.add(view.say("df"), TermTest.df, style="whole")
+    table.add(view.say("deviance"), TermTest.deviance, style="f1")
+    table.add(view.say("chi_square"), TermTest.statistic, style="f2")
+    table.add(view.say("p"), TermTest.p_value, style="p")
+    table.add(view.say("p_robust"), TermTest.p_robust, style="p")
+    return table.build(view.say("caption", model=model), bulk=bulk)
+
+
+def _note(view: View) -> Text:
+    text = view.say(
+        "closing_note",
+        has_wald_tests=bool(view.own(PredictorTest).having(PredictorTest.p_value)),
+        has_interactions=any(term.used and len(term.variables) > 1 for term in view[ModelTerm]),
+    )
+    return Text(text, "note")
+
+
 def present(view: View) -> Iterator[Block]:
-    for i, (name, rows) in enumerate(list(view["term_tests"].by("model").items())[:_TABLES]):
-        if i == 0:
-            yield _lead(view, name, rows)
-        yield table(
-            "Dropping each term from the " + ("primary model." if name == "primary" else f"challenger ‘{name}’."),
-            rows,
-            TableColumn("Term", lambda row: view.term(row["term"], row["model"])),
-            TableColumn("df", "df", "whole"),
-            TableColumn("Deviance without it", "deviance", "f1"),
-            TableColumn("χ²", "statistic", "f2"),
-            TableColumn("p", "p_value", "p"),
-            TableColumn("Cluster-robust p", "p_robust", "p"),
-            bulk=i > 0,
-            most=100,
-        )
-    if len(view["term_tests"].by("model")) > _TABLES:
-        yield Text("The tests of every challenger are in results.json.", "pointer")
+    by_model = view[TermTest].by(TermTest.model)
+    first, *challengers = by_model
+    yield _lead(view, first, by_model[first])
+    yield _table(view, first, by_model[first], bulk=False)
+    for model in challengers[: _MOST_TABLES - 1]:
+        yield _table(view, model, by_model[model], bulk=True)
+    if len(by_model) > _MOST_TABLES:
+        yield Text(view.say("more_challengers"), "pointer")
+    yield _note(view)
 
 
-SECTION = Section(name="term_tests", part="Model", present=present, compute=compute, options=NoOptions)
+SECTION = Section(
+    name="term_tests",
+    part="Model",
+    options=NoOptions,
+    writes=[TermTest],
+    compute=compute,
+    present=present,
+)
