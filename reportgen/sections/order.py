@@ -5,8 +5,9 @@ from reportgen.sections.data import descriptives, outcome
 from reportgen.sections.data.source import section as source
 from reportgen.sections.diagnostics import collinearity, influence, replication, residuals, specification
 from reportgen.sections.introduction import authored as introduction
-from reportgen.sections.model import effects, links, models, penalty, selection, term_tests
+from reportgen.sections.model import links, models, penalty, selection, term_tests
 from reportgen.sections.model.coefficients import section as coefficients
+from reportgen.sections.model.effects import section as effects
 from reportgen.sections.performance import (
     calibration,
     classification,

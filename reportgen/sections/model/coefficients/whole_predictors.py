@@ -1,182 +1,253 @@
 """The part of the coefficients section that speaks of whole predictors: their ratios, tests and forest plots."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.document import untyped_plots as plots
-from reportgen.document.blocks import Block, Figure, TableColumn, Text, table
+from reportgen.document import plots
+from reportgen.document.blocks import Block, Figure, Table, Text
 from reportgen.document.charts import Axis, Guide
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.formula.design import INTERCEPT
 from reportgen.models.ratios import Comparison, Ratios, ratio_name
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRow, OldRows
+from reportgen.results.rows import Rows
+from reportgen.results.table import Key, Value
+from reportgen.results.tables.models import Coefficient, ModelDefinition, PredictorTest
+from reportgen.results.tables.shapes import Interval
+from reportgen.sections.model.coefficients.inference import Inference, as_ratio
+from reportgen.stats.tails import Estimate
 from reportgen.study.models import Model
 from reportgen.study.options import PRIMARY
 
-_FOREST_ROWS = 24
+_SIGNIFICANCE = 0.05
+_MOST_IN_A_FOREST = 24
+_MOST_IN_A_TABLE = 100
 
 
-def exponentials(estimate: Any, low: Any, high: Any, scale: Any) -> OldRow:
-    with np.errstate(over="ignore"):
-        return {"ratio": np.exp(estimate * scale), "ratio_low": np.exp(low * scale), "ratio_high": np.exp(high * scale)}
+class Ratio(Interval, table="ratios"):
+    """Two values of a predictor, compared where its partners in interactions have the values in `at`.
+
+    `estimate` is their difference on the link scale. A `plain` predictor's coefficients can be read alone.
+    """
+
+    model: Key[str]
+    link: Key[str | None]
+    variable: Key[str]
+    kind: Value[str]
+    level: Key[str]
+    against: Key[str]
+    at: Value[list[list[str]]]
+    others_typical: Value[bool]
+    plain: Value[bool]
+    estimate: Value[float]
+    ratio: Value[float]
+    ratio_low: Value[float]
+    ratio_high: Value[float]
 
 
-def _limits(comparison: Comparison, inference: dict[str, np.ndarray]) -> list[float]:
+def _difference(comparison: Comparison, inference: Inference) -> Estimate:
     """A multiple of one coefficient has that coefficient's interval, which may be from the profile likelihood."""
     if len(comparison.multiples) > 1:
-        return [comparison.difference.low, comparison.difference.high]
-    ((j, multiple),) = comparison.multiples.items()
+        return comparison.difference
+    ((column, multiple),) = comparison.multiples.items()
+    coefficient = inference.of(column)
     centre = comparison.difference.value
-    return sorted(centre + multiple * (inference[end][j] - inference["estimate"][j]) for end in ("low", "high"))
+    low, high = sorted(centre + multiple * (end - coefficient.value) for end in (coefficient.low, coefficient.high))
+    return Estimate(centre, low, high)
 
 
-def record(model: Model, ratios: Ratios, inference: dict[str, np.ndarray], results: Results) -> None:
+def _test(model: Model, ratios: Ratios, text: str) -> PredictorTest:
+    test = ratios.test(text)
+    return PredictorTest(
+        model=model.name,
+        link=model.link,
+        variable=ratios.name(text),
+        typical=ratios.typical(text),
+        statistic=test.statistic,
+        df=test.df,
+        p_value=test.p_value,
+    )
+
+
+def _comparisons(model: Model, ratios: Ratios, text: str, inference: Inference) -> Iterator[Ratio]:
     structure = ratios.structure
-    key = {"model": model.name, "link": model.link}
-    scale = 1 if ratio_name(model.link, ratios.predictor.odds_factor) else np.nan
-    for text, terms in structure.terms.items():
-        name = ratios.name(text)
-        results.add("predictors", **key, variable=name, typical=ratios.typical(text), **asdict(ratios.test(text)))
-        partners = structure.partners(text)
-        for each in ratios.comparisons(text):
-            low, high = _limits(each, inference)
-            results.add(
-                "ratios",
-                **key,
-                variable=name,
-                kind=each.kind,
-                level=each.level,
-                against=each.against,
-                at=each.at,
-                others_typical=len(each.at) < len(partners),
-                plain=structure.is_plain(terms[0]),
-                estimate=each.difference.value,
-                low=low,
-                high=high,
-                **exponentials(each.difference.value, low, high, scale),
-            )
+    n_partners = len(structure.partners(text))
+    has_ratios = ratio_name(model.link, ratios.predictor.odds_factor) is not None
+    for comparison in ratios.comparisons(text):
+        difference = _difference(comparison, inference)
+        ratio = as_ratio(difference) if has_ratios else Estimate()
+        yield Ratio(
+            model=model.name,
+            link=model.link,
+            variable=ratios.name(text),
+            kind=comparison.kind,
+            level=comparison.level,
+            against=comparison.against,
+            at=comparison.at,
+            others_typical=len(comparison.at) < n_partners,
+            plain=structure.is_plain(structure.terms[text][0]),
+            estimate=difference.value,
+            low=difference.low,
+            high=difference.high,
+            ratio=ratio.value,
+            ratio_low=ratio.low,
+            ratio_high=ratio.high,
+        )
 
 
-def ratio_of(view: View, model: str = PRIMARY) -> str | None:
-    about = view["models"].where(model=model)[0]
-    return ratio_name(about["link"], about["odds_factor"])
+def record(model: Model, ratios: Ratios, inference: Inference, results: Results) -> None:
+    for text in ratios.structure.terms:
+        results.add(_test(model, ratios, text))
+        results.extend(_comparisons(model, ratios, text, inference))
 
 
-def with_interval(header: str, rows: OldRows) -> str:
-    return f"{header} (95% CI)" if rows.having("low") else header
+def ratio_title(view: View, model: str = PRIMARY) -> str | None:
+    """What the exponential of a model's coefficient is called, where it has a meaning."""
+    definition = view[ModelDefinition].of(model=model)[0]
+    if ratio_name(definition.link, definition.odds_factor) is None:
+        return None
+    return view.say("ratio_title", link=definition.link)
 
 
-def _pair(view: View, row: OldRow) -> str:
-    return " vs ".join(view.level(row["variable"], row[key]) for key in ("level", "against"))
+@dataclass(frozen=True)
+class _Measure:
+    """How the comparisons are stated. `columns` are the estimate and its limits."""
+
+    title: str
+    columns: Sequence[Callable[[Ratio], float]]
+    is_ratio: bool
 
 
-def _conditions(view: View, pairs: list[list[str]]) -> str:
-    return ", ".join(f"{view.variable(text)} = {view.level(text, level)}" for text, level in pairs)
+def _measure(view: View) -> _Measure:
+    if title := ratio_title(view):
+        return _Measure(title, (Ratio.ratio, Ratio.ratio_low, Ratio.ratio_high), is_ratio=True)
+    title = view.say("difference_title", model=view.primary)
+    return _Measure(title, (Ratio.estimate, Ratio.low, Ratio.high), is_ratio=False)
 
 
-def _comparison(view: View, row: OldRow) -> str:
-    name = f"{view.variable(row['variable'])}: {_pair(view, row)}"
-    return f"{name}, at {_conditions(view, row['at'])}" if row["at"] else name
+def _pair(view: View, row: Ratio) -> str:
+    return view.say("pair", level=view.level(row.variable, row.level), against=view.level(row.variable, row.against))
 
 
-def _measure(view: View) -> tuple[str, tuple[str, str, str]]:
-    """The name of a comparison's result, and its columns."""
-    if ratio := ratio_of(view):
-        return ratio, ("ratio", "ratio_low", "ratio_high")
-    return view.say("difference"), ("estimate", "low", "high")
+def _conditions(view: View, settings: Iterable[Sequence[str]]) -> str:
+    return ", ".join(f"{view.variable(text)} = {view.level(text, level)}" for text, level in settings)
 
 
-def _ratios_table(view: View, rows: OldRows) -> Block:
+def _under_ratios(view: View, rows: Rows[Ratio]) -> str:
+    partners = {text for row in rows.where(Ratio.others_typical) for text, _ in row.at}
+    typical = [(row.variable, str(row.typical)) for row in view.own(PredictorTest) if row.variable in partners]
+    return view.say(
+        "under_ratios",
+        kinds=rows.distinct(Ratio.kind),
+        some_are_curved=any(not row.plain and row.kind != "level" for row in rows),
+        typical=_conditions(view, typical),
+    )
+
+
+def _ratios_table(view: View, ratios: Rows[Ratio], measure: _Measure) -> Table:
     """A plain category's ratios are already among the coefficients."""
-    rows = OldRows(row for row in rows if not (row["plain"] and row["kind"] == "level"))
-    measure, keys = _measure(view)
-    partners = {text for row in rows.where(others_typical=True) for text, _ in row["at"]}
-    typical = [[row["variable"], row["typical"]] for row in view.own("predictors") if row["variable"] in partners]
-    return table(
-        view.say("ratios_caption", measure=measure),
-        rows,
-        TableColumn("Predictor", lambda row: view.variable(row["variable"])),
-        TableColumn("Comparison", lambda row: _pair(view, row)),
-        TableColumn("At", lambda row: _conditions(view, row["at"]), shown=any(rows.column("at"))),
-        TableColumn(with_interval(measure, rows), keys, "ratio" if ratio_of(view) else "auto"),
-        note=view.say("under_ratios", rows=rows, typical=_conditions(view, typical)),
-        most=100,
+    rows = ratios.without(lambda row: row.plain and row.kind == "level")
+    table = TableBuilder(rows, most=_MOST_IN_A_TABLE)
+    table.add(view.say("predictor"), lambda row: view.variable(row.variable))
+    table.add(view.say("comparison"), lambda row: _pair(view, row))
+    if rows.where(Ratio.at):
+        table.add(view.say("at"), lambda row: _conditions(view, row.at))
+    header = view.say("with_interval", header=measure.title) if rows.having(Ratio.low) else measure.title
+    table.add(header, *measure.columns, style="ratio" if measure.is_ratio else "auto")
+    return table.build(view.say("ratios_caption", measure=measure.title), note=_under_ratios(view, rows))
+
+
+def _strength(row: Ratio) -> float:
+    """Without an interval, the size alone."""
+    width = row.high - row.low
+    return abs(row.estimate) / width if width > 0 else abs(row.estimate)
+
+
+def _forest(view: View, kind: str, candidates: Rows[Ratio], measure: _Measure) -> Figure:
+    strongest = sorted(candidates, key=_strength, reverse=True)[:_MOST_IN_A_FOREST]
+    shown = candidates.where(lambda row: row in strongest)
+    labels = [
+        view.say("forest_label", name=view.variable(row.variable), pair=_pair(view, row), at=_conditions(view, row.at))
+        for row in shown
+    ]
+    axis = Axis(view.say("forest_axis", measure=measure.title, kind=kind), log=measure.is_ratio)
+    no_association = Guide(1 if measure.is_ratio else 0)
+    caption = view.say(
+        "forest_caption",
+        measure=measure.title,
+        kind=kind,
+        shown=len(shown),
+        candidates=len(candidates),
+        has_intervals=bool(shown.having(Ratio.low)),
     )
+    panel = plots.dots(shown, measure.columns, labels, axis, no_association)
+    return Figure(caption, [panel], columns=1, height=plots.dots_height(len(shown)))
 
 
-def _strength(row: OldRow) -> float:
-    width = row["high"] - row["low"]
-    return float(abs(row["estimate"]) / (width if width > 0 else 1))
-
-
-def _forests(view: View, rows: OldRows) -> Iterator[Figure]:
+def _forests(view: View, ratios: Rows[Ratio], measure: _Measure) -> Iterator[Figure]:
     """One for each kind of comparison, so that an axis holds one kind of unit."""
-    measure, keys = _measure(view)
-    is_ratio = bool(ratio_of(view))
-    for kind, candidates in OldRows(row for row in rows.having(keys[0]) if row["estimate"] != 0).by("kind").items():
-        if len(candidates) < 2:
-            continue
-        strongest = sorted(candidates, key=_strength, reverse=True)[:_FOREST_ROWS]
-        shown = OldRows(row for row in candidates if row in strongest)
-        labels = [_comparison(view, row) for row in shown]
-        axis = Axis(view.say("forest_axis", measure=measure, kind=kind), log=is_ratio)
-        panel = plots.dots(shown, keys, labels, axis, Guide(1 if is_ratio else 0))
-        caption = view.say("forest", measure=measure, kind=kind, shown=shown, candidates=len(candidates))
-        yield Figure(caption, [panel], 1, plots.dots_height(len(shown)))
+    drawable = ratios.having(measure.columns[0]).where(Ratio.estimate != 0)
+    for kind, candidates in drawable.by(Ratio.kind).items():
+        if len(candidates) > 1:
+            yield _forest(view, kind, candidates, measure)
 
 
-def _evidence(test: OldRow) -> float:
+def _evidence(test: PredictorTest) -> float:
     """Wilson and Hilferty's normal deviate, which tells apart p-values that are too small to hold."""
-    spread = 2 / (9 * test["df"])
-    return float(((test["statistic"] / test["df"]) ** (1 / 3) - 1 + spread) / np.sqrt(spread))
+    spread = 2 / (9 * test.df)
+    return float(((test.statistic / test.df) ** (1 / 3) - 1 + spread) / np.sqrt(spread))
 
 
-def _clearest(tests: OldRows) -> OldRows:
+def _clearest(tests: Rows[PredictorTest]) -> Rows[PredictorTest]:
     """Several where they are tied."""
-    best = min(tests, key=lambda test: (test["p_value"], -_evidence(test)), default=None)
-    return OldRows(test for test in tests if best and np.isclose(_evidence(test), _evidence(best), rtol=1e-7))
+    if not tests:
+        return tests
+    best = min(tests, key=lambda test: (test.p_value, -_evidence(test)))
+    return tests.where(lambda test: np.isclose(_evidence(test), _evidence(best), rtol=1e-7))
 
 
-def lead(view: View, *, usable: bool) -> Text:
-    tests = view.own("predictors").having("p_value")
-    clear = OldRows(test for test in tests if test["p_value"] < 0.05)
+def _quoted_ratios(view: View, clearest: Rows[PredictorTest]) -> list[tuple[str, Estimate]]:
+    """One ratio can speak for a predictor only where it has one coefficient."""
+    if len(clearest) != 1 or clearest[0].df != 1:
+        return []
+    rows = view.own(Ratio).where(Ratio.variable == clearest[0].variable, Ratio.plain).having(Ratio.ratio)
+    return [(_pair(view, row), Estimate(row.ratio, row.ratio_low, row.ratio_high)) for row in rows]
+
+
+def lead(view: View, *, is_usable: bool) -> Text:
+    tests = view.own(PredictorTest).having(PredictorTest.p_value)
+    clear = tests.where(lambda test: test.p_value < _SIGNIFICANCE)
     clearest = _clearest(clear)
-    # One ratio can speak for a predictor only where it has one coefficient.
-    single = OldRows()
-    if len(clearest) == 1 and clearest[0]["df"] == 1:
-        single = view.own("ratios").where(variable=clearest[0]["variable"], plain=True).having("ratio")
     return view.lead(
-        usable=usable,
-        slopes=[row for row in view.own("coefficients") if row["name"] != INTERCEPT],
+        is_usable=is_usable,
+        has_slopes=any(row.name != INTERCEPT for row in view.own(Coefficient)),
         tests=tests,
-        clear=clear,
+        significance=_SIGNIFICANCE,
+        n_clear=len(clear),
         clearest=clearest,
-        names=[view.variable(test["variable"]) for test in clearest],
-        single=[(row, _pair(view, row)) for row in single],
-        ratio=ratio_of(view),
+        names=[view.variable(test.variable) for test in clearest],
+        quoted=_quoted_ratios(view, clearest),
+        ratio=ratio_title(view),
     )
 
 
-def _tests_table(view: View) -> Block:
-    """Left empty where it would repeat the p-values of the coefficients."""
-    tests = view.own("predictors").having("p_value")
-    return table(
-        "Wald tests of whole predictors, each with all the terms that it is in.",
-        tests.ordered("p_value") if any(test["df"] > 1 for test in tests) else [],
-        TableColumn("Predictor", lambda row: view.variable(row["variable"])),
-        TableColumn("df", "df", "whole"),
-        TableColumn("χ²", "statistic", "f2"),
-        TableColumn("p", "p_value", "p"),
-        bulk=True,
-        most=100,
-    )
+def _tests_table(view: View, tests: Rows[PredictorTest]) -> Table:
+    table = TableBuilder(tests.ordered(PredictorTest.p_value), most=_MOST_IN_A_TABLE)
+    table.add(view.say("predictor"), lambda test: view.variable(test.variable))
+    table.add(view.say("df"), PredictorTest.df, style="whole")
+    table.add(view.say("chi_square"), PredictorTest.statistic, style="f2")
+    table.add(view.say("p"), PredictorTest.p_value, style="p")
+    return table.build(view.say("tests_caption"), bulk=True)
 
 
 def present(view: View) -> Iterator[Block]:
-    yield _ratios_table(view, view.own("ratios"))
-    yield from _forests(view, view.own("ratios"))
-    yield _tests_table(view)
+    ratios = view.own(Ratio)
+    measure = _measure(view)
+    yield _ratios_table(view, ratios, measure)
+    yield from _forests(view, ratios, measure)
+    tests = view.own(PredictorTest).having(PredictorTest.p_value)
+    if any(test.df > 1 for test in tests):  # or they would repeat the p-values of the coefficients
+        yield _tests_table(view, tests)

@@ -1,0 +1,45 @@
+"""The coefficients of one model under one link, with their errors, intervals and ratios."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.arrays import Array
+from reportgen.models.fitted import FittedRegression
+from reportgen.models.predictor import Predictor
+from reportgen.stats.tails import Z95, Estimate, two_sided
+
+
+@dataclass(frozen=True)
+class Inference:
+    """One value for each coefficient, which is NaN where it does not exist."""
+
+    estimate: Array
+    std_error: Array
+    p_value: Array
+    low: Array
+    high: Array
+
+    def of(self, column: int) -> Estimate:
+        return Estimate(self.estimate[column], self.low[column], self.high[column])
+
+
+def infer(predictor: Predictor, fitted: FittedRegression | None, *, profile: bool) -> Inference:
+    estimate = predictor.coefficients.copy()
+    if fitted and not fitted.fit.penalised:
+        estimate[~fitted.fit.kept | fitted.fit.diverging | (fitted.fit.status == "failed")] = np.nan
+    error = np.full(len(estimate), np.nan)
+    if fitted and fitted.has_inference:
+        variance = np.diag(fitted.covariance)
+        error = np.sqrt(np.where(fitted.fit.kept & (variance > 0), variance, np.nan))
+    if fitted and fitted.has_inference and profile:
+        low, high = fitted.fit.profile_intervals(error).T
+    else:
+        low, high = estimate - Z95 * error, estimate + Z95 * error
+    return Inference(estimate, error, two_sided(estimate / error), low, high)
+
+
+def as_ratio(difference: Estimate, *, per: float = 1) -> Estimate:
+    """The exponential of `per` times a difference on the link scale."""
+    with np.errstate(over="ignore"):
+        return Estimate(np.exp(difference.value * per), np.exp(difference.low * per), np.exp(difference.high * per))

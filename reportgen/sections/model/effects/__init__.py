@@ -1,0 +1,1 @@
+"""Each predictor's association with the risk, on the scale of risks."""
