@@ -1,23 +1,28 @@
 """Harrell's correction for optimism, and how often each term is selected."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from reportgen import limits
-from reportgen.document import untyped_plots as plots
-from reportgen.document.blocks import Block, Figure, TableColumn, table
+from reportgen.arrays import Array
+from reportgen.document import plots
+from reportgen.document.blocks import Block, Figure, Table
 from reportgen.document.charts import Axis
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
+from reportgen.models.fitted import FittedRegression
 from reportgen.options import Options
 from reportgen.results.metrics import METRICS
-from reportgen.results.refits import record_trouble
+from reportgen.results.refits import RESAMPLES, record_trouble
 from reportgen.results.results import Results
+from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule
 from reportgen.results.shared_rules import TROUBLED_REFITS
-from reportgen.results.untyped import OldRows
+from reportgen.results.tables.models import MetricValue
+from reportgen.results.tables.validation import Optimism, RefitCounts, SelectionFrequency
 from reportgen.section import NotApplicableError, Section
 from reportgen.stats.weighted import mean_and_sd
 from reportgen.study import resampling
@@ -28,88 +33,109 @@ OPTIMISM = Rule(
     "optimism", section="bootstrap", breach="below", threshold=0.9, value_style="f2", criteria=("calibration_slope",)
 )
 
+_STEADY_SHARE = 0.7  # of the resamples, that select a term
+_MOST_TERMS_DRAWN = 24
+
 
 class BootstrapOptions(Options):
     resamples: Annotated[int, Field(ge=2, le=limits.RESAMPLES)] = 200
     """Each repeats imputation, selection and the choice of lambda."""
 
 
+def _optimism(metric: str, apparent: float, of_each_resample: Array) -> Optimism:
+    usable = of_each_resample[np.isfinite(of_each_resample)]
+    mean, spread = mean_and_sd(usable, np.ones(len(usable)))
+    return Optimism(
+        model=PRIMARY,
+        metric=metric,
+        apparent=apparent,
+        optimism=mean,
+        corrected=apparent - mean,
+        simulation_error=spread / np.sqrt(max(len(usable), 1)),
+        resamples=len(usable),
+    )
+
+
+def _corrected_measure(row: Optimism, link: str | None) -> MetricValue:
+    return MetricValue(
+        model=row.model,
+        sample=OPTIMISM_CORRECTED,
+        link=link,
+        metric=row.metric,
+        value=row.corrected,
+        low=np.nan,
+        high=np.nan,
+    )
+
+
+def _add_selection(fitted: FittedRegression, refits: Sequence[resampling.Refit], results: Results) -> None:
+    for index, term in enumerate(fitted.procedure.base.design.terms):
+        share = sum(index in refit.terms for refit in refits) / len(refits)
+        is_selected = index in fitted.estimated.terms
+        results.add(SelectionFrequency(model=PRIMARY, term=term.name, share=share, selected=is_selected))
+
+
 def compute(study: Study, options: BootstrapOptions, results: Results) -> None:
-    model, fitted = study.primary, study.primary.fitted
+    model = study.primary
+    fitted = model.fitted
     if fitted is None or fitted.fit.status in ("failed", "separated"):
-        raise NotApplicableError("It needs a usable model that was fitted on this data.")
+        raise NotApplicableError("no_usable_fit")
     apparent, refits = resampling.bootstrap(PRIMARY, fitted, options.resamples, study.workers)
-    record_trouble(PRIMARY, refits, "resamples", "bootstrap", results)
-    for metric, value, optimisms in zip(
-        resampling.OPTIMISM_METRICS, apparent, np.array([r.values for r in refits]).T, strict=True
-    ):
-        usable = np.isfinite(optimisms)
-        mean, spread = mean_and_sd(optimisms[usable], np.ones(usable.sum()))
-        error = spread / np.sqrt(max(usable.sum(), 1))
-        results.add(
-            "optimism",
-            model=PRIMARY,
-            metric=metric,
-            apparent=value,
-            optimism=mean,
-            corrected=value - mean,
-            simulation_error=error,
-            resamples=usable.sum(),
-        )
-        results.add(
-            "metrics",
-            model=PRIMARY,
-            sample=OPTIMISM_CORRECTED,
-            link=model.link,
-            metric=metric,
-            value=value - mean,
-            low=np.nan,
-            high=np.nan,
-        )
+    record_trouble(refits, results, model=PRIMARY, kind=RESAMPLES, section="bootstrap")
+    optimisms = np.array([refit.values for refit in refits])
+    for place, metric in enumerate(resampling.OPTIMISM_METRICS):
+        row = results.add(_optimism(metric, apparent[place], optimisms[:, place]))
+        results.add(_corrected_measure(row, model.link))
         if metric == "calibration_slope":
-            results.check(OPTIMISM, value - mean, model=PRIMARY, sample=OPTIMISM_CORRECTED)
+            results.check(OPTIMISM, row.corrected, model=PRIMARY, sample=OPTIMISM_CORRECTED)
     if model.options.select or model.options.penalty == "lasso":
-        for i, term in enumerate(fitted.procedure.base.design.terms):
-            share = np.mean([i in refit.terms for refit in refits])
-            results.add(
-                "selection_frequency", model=PRIMARY, term=term.name, share=share, selected=i in fitted.estimated.terms
-            )
+        _add_selection(fitted, refits, results)
+
+
+def _table(view: View) -> Table:
+    table = TableBuilder(view[Optimism])
+    table.add(view.say("measure"), lambda row: METRICS[row.metric].title)
+    table.add(view.say("apparent"), Optimism.apparent, style="f4")
+    table.add(view.say("optimism"), Optimism.optimism, style="f4")
+    table.add(view.say("corrected"), Optimism.corrected, style="f4")
+    table.add(view.say("simulation_error"), Optimism.simulation_error, style="f4")
+    table.add(view.say("resamples"), Optimism.resamples, style="whole")
+    return table.build(view.say("table_caption"))
+
+
+def _selection_figure(view: View, terms: Rows[SelectionFrequency]) -> Figure:
+    drawn = terms[:_MOST_TERMS_DRAWN]
+    labels = [view.term(row.term) if row.selected else f"{view.term(row.term)} †" for row in drawn]
+    axis = Axis(view.say("share_selecting"), "percent", (0, 1.02))
+    panel = plots.dots(drawn, [SelectionFrequency.share], labels, axis)
+    all_selected = all(row.selected for row in drawn)
+    caption = view.say("figure_caption", n_drawn=len(drawn), n_terms=len(terms), all_selected=all_selected)
+    return Figure(caption, [panel], columns=1, height=plots.dots_height(len(drawn)))
 
 
 def present(view: View) -> Iterator[Block]:
-    rows, shares = view["optimism"], view["selection_frequency"].ordered("share", descending=True)
-    shaky = [view.term(row["term"]) for row in shares.where(selected=True) if row["share"] < 0.7]
+    terms = view[SelectionFrequency].ordered(SelectionFrequency.share, descending=True)
+    selected = terms.where(SelectionFrequency.selected)
     yield view.lead(
-        auc=rows.first(metric="auc"),
-        slope=rows.first(metric="calibration_slope"),
-        refits=view["refits"].first(kind="resamples"),
-        shares=shares,
-        shaky=shaky,
+        auc=view[Optimism].first(Optimism.metric == "auc"),
+        slope=view[Optimism].first(Optimism.metric == "calibration_slope"),
+        n_resamples=view[RefitCounts].where(RefitCounts.kind == RESAMPLES)[0].refits,
+        candidates=terms,
+        selected=selected,
+        unsteady=[view.term(row.term) for row in selected if row.share < _STEADY_SHARE],
+        steady_share=_STEADY_SHARE,
     )
-    names = {
-        "apparent": "Apparent",
-        "optimism": "Optimism",
-        "corrected": "Corrected",
-        "simulation_error": "Simulation error",
-    }
-    yield table(
-        "Performance corrected for optimism.",
-        rows,
-        TableColumn("Measure", lambda row: METRICS[row["metric"]].title),
-        *(TableColumn(title, key, "f4") for key, title in names.items()),
-        TableColumn("Resamples", "resamples", "whole"),
-    )
-    if shown := OldRows(shares[:24]):
-        labels = [view.term(row["term"]) + ("" if row["selected"] else " †") for row in shown]
-        panel = plots.dots(shown, ["share"], labels, Axis("Resamples that select the term", "percent", (0, 1.02)))
-        yield Figure(view.say("figure", shown=shown, terms=len(shares)), [panel], 1, plots.dots_height(len(shown)))
+    yield _table(view)
+    if terms:
+        yield _selection_figure(view, terms)
 
 
 SECTION = Section(
     name="bootstrap",
     part="Validation",
-    present=present,
-    compute=compute,
     options=BootstrapOptions,
+    writes=[Optimism, MetricValue, RefitCounts, SelectionFrequency],
     rules=[OPTIMISM, TROUBLED_REFITS],
+    compute=compute,
+    present=present,
 )

@@ -1,74 +1,94 @@
 """Performance on rows that each refit did not see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reportgen.document import untyped_plots as plots
-from reportgen.document.blocks import Block, TableColumn, table
+from reportgen.document import plots
+from reportgen.document.blocks import Block, Figure, Table, Text
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.formula.syntax import quote
-from reportgen.results.refits import record_trouble
+from reportgen.results.refits import FOLDS, record_trouble
 from reportgen.results.results import Results
 from reportgen.results.shared_rules import TROUBLED_REFITS
+from reportgen.results.tables.data import SampleCounts
+from reportgen.results.tables.shapes import OfEvaluation
+from reportgen.results.tables.validation import FoldPlan, RefitCounts
 from reportgen.section import NotApplicableError, Section
-from reportgen.study.options import CROSS_VALIDATED, MAIN, CrossValidationOptions
+from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY, CrossValidationOptions
 from reportgen.study.study import Study
+
+_SAMPLES = (MAIN, CROSS_VALIDATED)
+_MEASURES = ("auc", "brier", "deviance_loss", "pearson_loss", "calibration_slope")
+_MOST_MODELS_DRAWN = 4
 
 
 def compute(study: Study, options: CrossValidationOptions, results: Results) -> None:
     if not study.out_of_fold:
-        raise NotApplicableError("No model was fitted on this data.")
-    results.add("samples", **results["samples"].where(sample=MAIN)[0] | {"sample": CROSS_VALIDATED})
+        raise NotApplicableError("nothing_fitted")
+    n_folds = len(np.unique(study.folds[0].fold))
+    results.add(FoldPlan(folds=n_folds, repeats=len(study.folds), column=options.fold_column))
+    main = results[SampleCounts].of(sample=MAIN)[0]
     results.add(
-        "folds", folds=len(np.unique(study.folds[0].fold)), repeats=len(study.folds), column=options.fold_column
+        SampleCounts(
+            sample=CROSS_VALIDATED,
+            rows=main.rows,
+            events=main.events,
+            rate=main.rate,
+            population_rate=main.population_rate,
+        )
     )
-    for name, (_, refits) in study.out_of_fold.items():
-        record_trouble(name, refits, "folds", "cross_validation", results)
+    for model, (_, refits) in study.out_of_fold.items():
+        record_trouble(refits, results, model=model, kind=FOLDS, section="cross_validation")
+
+
+def _table(view: View, models: Sequence[str]) -> Table:
+    if view.shows("comparison"):  # it has the measures of all models
+        models = models[:1]
+    table = TableBuilder(OfEvaluation(model=model, sample=sample) for model in models for sample in _SAMPLES)
+    table.add(view.say("sample"), view.of_sample)
+    for metric in _MEASURES:
+        view.add_measure(table, metric)
+    return table.build(view.say("table_caption"), group=view.of_model)
+
+
+def _figure(view: View, models: Sequence[str]) -> Figure:
+    if view.shows("calibration"):  # it has the primary model's charts
+        models = [model for model in models if model != PRIMARY]
+    panels = []
+    for model in models[:_MOST_MODELS_DRAWN]:
+        for sample in _SAMPLES:
+            title = view.say("panel_title", model=view.model(model), is_apparent=sample == MAIN)
+            panels.append(plots.calibration(view, sample, title, model))
+    return plots.grid(view.say("figure_caption"), panels)
 
 
 def present(view: View) -> Iterator[Block]:
-    models = view["refits"].where(kind="folds").column("model")
-    first = {sample: view.metric("auc", sample, models[0]) for sample in (MAIN, CROSS_VALIDATED)}
+    plan = view[FoldPlan][0]
+    models = view[RefitCounts].where(RefitCounts.kind == FOLDS).column(RefitCounts.model)
+    first = models[0]
     yield view.lead(
-        folds=view["folds"][0],
-        model=models[0],
-        apparent=first[MAIN],
-        auc=first[CROSS_VALIDATED],
-        slope=view.metric("calibration_slope", CROSS_VALIDATED, models[0]),
+        plan=plan,
+        model=first,
+        is_primary=first == PRIMARY,
+        apparent=view.metric("auc", MAIN, first).value,
+        auc=view.metric("auc", CROSS_VALIDATED, first).value,
+        slope=view.metric("calibration_slope", CROSS_VALIDATED, first).value,
     )
-    yield table(
-        "Apparent and cross-validated performance.",
-        [
-            {"model": model, "sample": sample}
-            for model in (models[:1] if view.shows("comparison") else models)
-            for sample in first
-        ],
-        TableColumn("Sample", view.of_sample),
-        *map(view.measure, ("auc", "brier", "deviance_loss", "pearson_loss", "calibration_slope")),
-        group=view.of_model,
-    )
-    # The calibration section already shows the primary model.
-    shown = [model for model in models if model != "primary" or not view.shows("calibration")][:4]
-    panels = [
-        plots.calibration(
-            view,
-            sample,
-            f"{view.of_model({'model': model})}, {'apparent' if sample == MAIN else 'cross-validated'}",
-            model,
-        )
-        for model in shown
-        for sample in first
-    ]
-    yield plots.grid("Calibration on the fitted rows and out of fold.", panels)
+    yield _table(view, models)
+    yield _figure(view, models)
+    yield Text(view.say("closing_note", plan=plan), "note")
 
 
 SECTION = Section(
     name="cross_validation",
     part="Validation",
-    present=present,
-    compute=compute,
     options=CrossValidationOptions,
+    reads=[SampleCounts],
+    writes=[FoldPlan, SampleCounts, RefitCounts],
     rules=[TROUBLED_REFITS],
+    compute=compute,
+    present=present,
     expressions=lambda options: [quote(options.fold_column)] if options.fold_column else [],
 )
