@@ -1,47 +1,70 @@
 """The intercept and slope that would bring the risks into line with a sample."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 
-from reportgen.document.blocks import Block, TableColumn, table
+from reportgen.document.blocks import Block, Table
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.calibration import calibration_line
 from reportgen.results.results import Results
+from reportgen.results.rows import Rows
+from reportgen.results.tables.models import EvaluationCounts
+from reportgen.results.tables.validation import FoldPlan, Recalibration
 from reportgen.section import NoOptions, NotApplicableError, Section, scored
-from reportgen.study.study import Study
+from reportgen.study.options import CROSS_VALIDATED
+from reportgen.study.study import Evaluation, Study
+
+
+def _recalibration(evaluation: Evaluation) -> Recalibration:
+    line = calibration_line(evaluation.scored)
+    return Recalibration(
+        model=evaluation.model.name,
+        sample=evaluation.whole.name,
+        intercept=line.intercept.value,
+        intercept_low=line.intercept.low,
+        intercept_high=line.intercept.high,
+        slope=line.slope.value,
+        slope_low=line.slope.low,
+        slope_high=line.slope.high,
+        statistic=line.test.statistic,
+        df=line.test.df,
+        p_value=line.test.p_value,
+    )
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     evaluations = scored(study, both_outcomes=True)
-    chosen = [each for each in evaluations if each.role == "new"] or [
-        each for each in evaluations if each.role != "fitted"
-    ]
-    for evaluation in chosen:
-        line = calibration_line(evaluation.scored)
-        ends = {
-            f"{name}{'' if end == 'value' else f'_{end}'}": value
-            for name in ("intercept", "slope")
-            for end, value in asdict(getattr(line, name)).items()
-        }
-        results.add("recalibration", **evaluation.key, **ends, **asdict(line.test))
-    if not results["recalibration"].having("slope"):
-        raise NotApplicableError("It needs rows that the model was not fitted on, with a calibration slope.")
+    new = [each for each in evaluations if each.role == "new"]
+    out_of_fold = [each for each in evaluations if each.role == "out_of_fold"]
+    for evaluation in new or out_of_fold:
+        results.add(_recalibration(evaluation))
+    if not results[Recalibration].having(Recalibration.slope):
+        raise NotApplicableError("no_slope_on_other_rows")
+
+
+def _repeats(view: View, sample: str) -> int:
+    return view[FoldPlan][0].repeats if sample == CROSS_VALIDATED else 1
+
+
+def _table(view: View, rows: Rows[Recalibration]) -> Table:
+    table = TableBuilder(rows)
+    table.add(view.say("sample"), view.of_sample)
+    view.add_measure(table, "calibration_in_the_large", view.say("constant_alone"), interval=True)
+    intercept = Recalibration.intercept, Recalibration.intercept_low, Recalibration.intercept_high
+    table.add(view.say("intercept"), *intercept, style="f3")
+    table.add(view.say("slope"), Recalibration.slope, Recalibration.slope_low, Recalibration.slope_high, style="f3")
+    table.add(view.say("p_against_no_update"), Recalibration.p_value, style="p")
+    repeats = max((_repeats(view, row.sample) for row in rows), default=1)
+    return table.build(view.say("caption"), note=view.say("under_table", repeats=repeats))
 
 
 def present(view: View) -> Iterator[Block]:
-    rows = view.in_order(view["recalibration"].having("slope"))
-    reviewed = [row for row in rows if row["sample"] in view.under_review.column("sample")]
-    yield view.lead(rows=reviewed or rows[:1])
-    yield table(
-        "Two ways to update the log-odds: add a constant alone, or multiply by a slope and add an intercept.",
-        rows,
-        TableColumn("Sample", view.of_sample),
-        view.measure("calibration_in_the_large", "Constant alone", interval=True),
-        TableColumn("Intercept (95% CI)", ("intercept", "intercept_low", "intercept_high"), "f3"),
-        TableColumn("Slope (95% CI)", ("slope", "slope_low", "slope_high"), "f3"),
-        TableColumn("p against no update", "p_value", "p"),
-        note=view.say("under_table", rows=rows),
-    )
+    rows = view.in_order(view[Recalibration].having(Recalibration.slope))
+    reviewed = rows.where(Recalibration.sample.among(view.under_review.column(EvaluationCounts.sample)))
+    yield view.lead(updates=[(row, _repeats(view, row.sample)) for row in reviewed or rows[:1]])
+    yield _table(view, rows)
 
 
-SECTION = Section(name="recalibration", part="Validation", present=present, compute=compute, options=NoOptions)
+SECTION = Section(
+    name="recalibration", part="Validation", options=NoOptions, writes=[Recalibration], compute=compute, present=present
+)

@@ -3,16 +3,17 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
-from reportgen.document.blocks import Block, TableColumn, table
+from reportgen.document.blocks import Block, Text
+from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.formats import is_absent
+from reportgen.models.fitted import FittedRegression
 from reportgen.options import Options, Share
 from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
+from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule
-from reportgen.results.untyped import OldRow, OldRows
+from reportgen.results.tables.models import FitSummary, ModelDefinition
+from reportgen.results.tables.validation import RequiredSize
 from reportgen.section import NotApplicableError, Section
 from reportgen.stats.sample_size import riley
 from reportgen.study.options import PRIMARY
@@ -22,95 +23,95 @@ SAMPLE_SIZE = Rule(
     "sample_size", section="sample_size", breach="below", threshold=1, threshold_style="share", value_style="share"
 )
 
-_CRITERIA = {
-    "shrinkage": "Coefficients need shrinking by at most 10%",
-    "optimism": "Nagelkerke's R² is optimistic by at most 0.05",
-    "overall_risk": "The overall risk is known to within 5 percentage points",
-}
-_IF_MISSED = {
-    "shrinkage": "The criterion for shrinkage is missed: expect overfitting, with risks that are too extreme.",
-    "optimism": "The criterion for optimism is missed: expect the apparent R² to overstate the fit.",
-    "overall_risk": "The criterion for the overall risk is missed: the average risk is estimated imprecisely.",
-}
-
 
 class SampleSizeOptions(Options):
     r2: Share | None = None
     """The anticipated Cox-Snell R². Default: this fit's, shrunk for optimism."""
 
 
-def _missed(rows: OldRows) -> OldRows:
-    return OldRows(row for row in rows.having("needed") if row["needed"] > row["observations"])
+def _candidate_parameters(fitted: FittedRegression) -> int:
+    design = fitted.procedure.base.design
+    return len(design.columns) - design.intercept
 
 
-def _judge(rows: OldRows, results: Results) -> None:
-    known, missed = rows.having("needed"), _missed(rows)
-    if len(known) < len(rows) and not missed:
-        return  # a criterion that is unknown has not been met
-    needed = max(known.column("needed"))
+def _shrunk_r2(fit: FitSummary, n_parameters: int) -> float:
+    """By van Houwelingen's heuristic factor. It is undefined where the fit gains no more than chance would."""
+    gain = fit.null_deviance - fit.deviance
+    return fit.cox_snell_r2 * (1 - n_parameters / gain) if gain > n_parameters else math.nan
+
+
+def _is_met(row: RequiredSize) -> bool:
+    """A criterion whose need is unknown is neither met nor missed."""
+    return row.needed <= row.observations
+
+
+def _is_missed(row: RequiredSize) -> bool:
+    return row.needed > row.observations
+
+
+def _judge(rows: Rows[RequiredSize], results: Results) -> None:
+    missed = rows.where(_is_missed)
+    if not missed and not all(map(_is_met, rows)):
+        return  # an unknown criterion rules out a pass
+    needed = max(rows.having(RequiredSize.needed).column(RequiredSize.needed))
     # Rounded down, so that a sample just short of the need does not reach it.
-    share = math.floor(1000 * rows[0]["observations"] / needed) / 1000
-    advice = " ".join(_IF_MISSED[row["test"]] for row in missed)
-    results.check(SAMPLE_SIZE, share, model=PRIMARY, needed=needed, advice=advice)
+    share = math.floor(1000 * rows[0].observations / needed) / 1000
+    results.check(SAMPLE_SIZE, share, model=PRIMARY, needed=needed, missed=missed.column(RequiredSize.test))
 
 
 def compute(study: Study, options: SampleSizeOptions, results: Results) -> None:
-    fitted, fit = study.primary.fitted, own_link(results, "fit").first()
-    design = fitted.procedure.base.design if fitted else None
-    parameters = len(design.columns) - design.intercept if design else 0
-    if fitted is None or fit is None or fit["status"] == "failed" or not parameters:
-        raise NotApplicableError("It applies to a model with predictors that was developed on this data.")
-    rows = fitted.fit.likelihood
-    events = rows.y @ rows.weights
-    gain = fit["null_deviance"] - fit["deviance"]
-    shrunk_r2 = fit["cox_snell_r2"] * (1 - parameters / gain) if gain > parameters else np.nan
-    r2 = options.r2 or shrunk_r2
-    needed = riley(parameters, events / rows.total, r2)
-    about = {
-        "observations": round(rows.total),
-        "parameters": parameters,
-        "events_per_parameter": min(events, rows.total - events) / parameters,
-        "events_are_rarer": bool(2 * events <= rows.total),
-        "r2": r2,
-        "stated": bool(options.r2),
-    }
-    results.extend(
-        "sample_size", ({"test": name, "needed": value} for name, value in needed.items()), model=PRIMARY, **about
-    )
-    _judge(results["sample_size"], results)
-
-
-def _met(row: OldRow) -> str:
-    if is_absent(row["needed"]):
-        return "Unknown"
-    return "Yes" if row["needed"] <= row["observations"] else "No"
+    fitted = study.primary.fitted
+    fit = own_link(results, FitSummary).first()
+    if fitted is None or fit is None or fit.status == "failed" or not _candidate_parameters(fitted):
+        raise NotApplicableError("not_developed_here")
+    n_parameters = _candidate_parameters(fitted)
+    likelihood = fitted.fit.likelihood
+    events = likelihood.y @ likelihood.weights
+    non_events = likelihood.total - events
+    r2 = options.r2 or _shrunk_r2(fit, n_parameters)
+    for test, needed in riley(n_parameters, events / likelihood.total, r2).items():
+        results.add(
+            RequiredSize(
+                model=PRIMARY,
+                test=test,
+                needed=needed,
+                observations=round(likelihood.total),
+                parameters=n_parameters,
+                events_per_parameter=min(events, non_events) / n_parameters,
+                events_are_rarer=events <= non_events,
+                r2=r2,
+                stated=bool(options.r2),
+            )
+        )
+    _judge(results[RequiredSize], results)
 
 
 def present(view: View) -> Iterator[Block]:
-    rows = view["sample_size"]
-    known = rows.having("needed")
+    rows = view[RequiredSize]
     yield view.lead(
         about=rows[0],
-        fit=view.own("fit")[0],
-        needed=max(known.column("needed"), default=None),
-        missed=_missed(rows).column("test"),
-        met=[row["test"] for row in known if row not in _missed(rows)],
-        unknown=[row["test"] for row in rows if row not in known],
+        fit=view.own(FitSummary)[0],
+        needed=max(rows.having(RequiredSize.needed).column(RequiredSize.needed), default=None),
+        missed=rows.where(_is_missed).column(RequiredSize.test),
+        met=rows.where(_is_met).column(RequiredSize.test),
+        unknown=rows.without(_is_met).without(_is_missed).column(RequiredSize.test),
     )
-    yield table(
-        "The rows that each of Riley's criteria asks for.",
-        rows,
-        TableColumn("Criterion", lambda row: _CRITERIA[row["test"]]),
-        TableColumn("Rows needed", "needed", "whole"),
-        TableColumn("Met", _met),
-    )
+
+    table = TableBuilder(rows)
+    table.add(view.say("criterion"), lambda row: view.say("aim", test=row.test))
+    table.add(view.say("rows_needed"), RequiredSize.needed, style="whole")
+    table.add(view.say("met"), lambda row: view.say("whether_met", is_met=_is_met(row), is_missed=_is_missed(row)))
+    yield table.build(view.say("caption"))
+    yield Text(view.say("closing_note", about=rows[0]), "note")
 
 
 SECTION = Section(
     name="sample_size",
     part="Validation",
-    present=present,
-    compute=compute,
     options=SampleSizeOptions,
+    reads=[FitSummary, ModelDefinition],
+    writes=[RequiredSize],
     rules=[SAMPLE_SIZE],
+    compute=compute,
+    present=present,
 )
