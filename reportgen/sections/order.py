@@ -24,12 +24,12 @@ from reportgen.sections.validation import (
     acceptance,
     bootstrap,
     changes,
-    comparison,
     cross_validation,
     recalibration,
     sample_size,
-    stability,
 )
+from reportgen.sections.validation.comparison import section as comparison
+from reportgen.sections.validation.stability import section as stability
 
 SECTIONS = (
     first_page.SECTION,

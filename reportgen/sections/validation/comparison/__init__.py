@@ -1,0 +1,1 @@
+"""The primary model against its challengers, always on the same rows."""

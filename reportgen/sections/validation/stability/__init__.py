@@ -1,0 +1,1 @@
+"""How far the risk and each predictor have moved from a reference sample."""
