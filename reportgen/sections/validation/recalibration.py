@@ -9,7 +9,7 @@ from reportgen.evaluation.calibration import calibration_line
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.models import EvaluationCounts
-from reportgen.results.tables.validation import FoldPlan, Recalibration
+from reportgen.results.tables.validation import Recalibration
 from reportgen.section import NoOptions, NotApplicableError, Section, scored
 from reportgen.study.options import CROSS_VALIDATED
 from reportgen.study.study import Evaluation, Study
@@ -43,7 +43,7 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
 
 
 def _repeats(view: View, sample: str) -> int:
-    return view[FoldPlan][0].repeats if sample == CROSS_VALIDATED else 1
+    return view.repeats if sample == CROSS_VALIDATED else 1
 
 
 def _table(view: View, rows: Rows[Recalibration]) -> Table:

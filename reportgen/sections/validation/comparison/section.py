@@ -8,7 +8,7 @@ from reportgen.document.view import View
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.models import EvaluationCounts, MetricValue, ModelDefinition
-from reportgen.results.tables.validation import AucTest, FoldPlan, SideBySide
+from reportgen.results.tables.validation import AucTest, SideBySide
 from reportgen.section import NoOptions, NotApplicableError, Section
 from reportgen.sections.validation.comparison import figures, shared_rows, tables
 from reportgen.sections.validation.comparison.nesting import NestedTest, add_nested_tests
@@ -66,7 +66,7 @@ def _ranking(view: View, sample: str) -> _Ranking:
     return _Ranking(
         sample,
         is_fitted=bool(view[EvaluationCounts].of(sample=sample).where(EvaluationCounts.role == "fitted")),
-        is_first_repeat=sample == CROSS_VALIDATED and view[FoldPlan][0].repeats > 1,
+        is_first_repeat=sample == CROSS_VALIDATED and view.repeats > 1,
         tests=tests,
         leaders=_quoted(view, leaders),
         ties_with_primary=bool(tests) and abs(tests[0].difference) < _SAME_AUC,

@@ -9,7 +9,7 @@ from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.results.rows import Rows
 from reportgen.results.tables.models import FitSummary, ModelDefinition
-from reportgen.results.tables.validation import AucTest, FoldPlan, SideBySide
+from reportgen.results.tables.validation import AucTest, SideBySide
 from reportgen.sections.validation.comparison.nesting import NestedTest
 from reportgen.study.options import CROSS_VALIDATED, MAIN
 
@@ -39,7 +39,7 @@ def measures(view: View, samples: Sequence[str]) -> Table:
             table.add(header, partial(_measure, rows.of(sample=sample), column), style="f4")
     has_losses = bool(rows.having(SideBySide.brier))
     caption = view.say("measures_caption", samples=samples, is_apparent=is_apparent, has_losses=has_losses)
-    repeats = view[FoldPlan][0].repeats if CROSS_VALIDATED in samples else 1
+    repeats = view.repeats if CROSS_VALIDATED in samples else 1
     note = view.say("under_measures", shared=rows.of(sample=samples[0])[0], repeats=repeats)
     return table.build(caption, note=note)
 

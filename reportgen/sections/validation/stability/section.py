@@ -41,6 +41,10 @@ def _driver(view: View, shift: Shift) -> ShiftBin:
     return _bins(view, shift).where(ShiftBin.level == shift.driver)[-1]
 
 
+def _reference(view: View, shift: Shift) -> str:
+    return view.say("reference_sample", name=shift.reference, is_baseline=shift.reference == BASELINE)
+
+
 def _event_rate(view: View, sample: str) -> float | None:
     counts = view[SampleCounts].of(sample=sample).first()
     return counts.rate if counts else None
@@ -53,7 +57,7 @@ def _lead(view: View, risk: Shift, predictors: Rows[Shift]) -> Text:
     gaps_drive = any(_driver(view, shift).kind == "missing" for shift in predictors)
     return view.lead(
         risk=risk,
-        reference=view.say("reference_sample", name=risk.reference, is_baseline=risk.reference == BASELINE),
+        reference=_reference(view, risk),
         has_criterion=bool(criteria),
         moved=[view.label(variable) for variable in predictors.where(has_moved).distinct(Shift.variable)],
         lower_threshold=min(view.results.threshold(PSI_MODERATE), view.results.threshold(PSI)),
@@ -97,11 +101,10 @@ def _figure(view: View, risks: Rows[Shift], predictors: Rows[Shift]) -> Figure:
     """One line of panels, or two where several samples are spoken of."""
     n_panels = _PANELS_ACROSS if len(risks) == 1 else 2 * _PANELS_ACROSS
     drawn = [*risks[:_PANELS_ACROSS], *predictors][:n_panels]
-    reference = risks[0].reference
     caption = view.say(
         "figure_caption",
         predictors=[view.label(shift.variable) for shift in drawn if shift.variable != RISK],
-        reference=view.say("reference_sample", name=reference, is_baseline=reference == BASELINE),
+        reference=_reference(view, risks[0]),
     )
     return plots.grid(caption, [_panel(view, shift) for shift in drawn], height=50)
 
