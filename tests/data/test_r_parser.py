@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import lzma
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -26,9 +25,9 @@ def rdata_reads(path):
 
 
 @pytest.mark.parametrize("compress", [bytes, gzip.compress, bz2.compress, lzma.compress])
-def test_a_workspace_with_a_fitted_model_is_read_under_each_compression(compress):
-    Path("saved.RData").write_bytes(compress(UNCOMPRESSED))
-    assert cells(read("saved.RData")) == list(range(1, 31))
+def test_a_workspace_with_a_fitted_model_is_read_under_each_compression(compress, tmp_path):
+    (tmp_path / "saved.RData").write_bytes(compress(UNCOMPRESSED))
+    assert cells(read(tmp_path / "saved.RData")) == list(range(1, 31))
 
 
 def test_rdata_is_as_it_was_during_a_read_and_after_it(monkeypatch):
@@ -46,13 +45,13 @@ def test_rdata_is_as_it_was_during_a_read_and_after_it(monkeypatch):
     assert not rdata_reads(WITH_A_MODEL)
 
 
-def test_a_file_in_the_ascii_format_is_read():
-    rdata.write_rds("saved.rds", pd.DataFrame({"x": [1.5, 2.0]}), file_format="ascii")
-    assert cells(read("saved.rds")) == [1.5, 2]
+def test_a_file_in_the_ascii_format_is_read(tmp_path):
+    rdata.write_rds(tmp_path / "saved.rds", pd.DataFrame({"x": [1.5, 2.0]}), file_format="ascii")
+    assert cells(read(tmp_path / "saved.rds")) == [1.5, 2]
 
 
 @pytest.mark.parametrize("content", [UNCOMPRESSED[:-40], UNCOMPRESSED + b"more"], ids=["cut short", "too long"])
-def test_a_damaged_file_is_refused(content):
-    Path("saved.RData").write_bytes(content)
+def test_a_damaged_file_is_refused(content, tmp_path):
+    (tmp_path / "saved.RData").write_bytes(content)
     with pytest.raises(RefusedError, match="cannot be read as R data"):
-        read("saved.RData")
+        read(tmp_path / "saved.RData")
