@@ -2,7 +2,6 @@
 
 import hashlib
 import sys
-import tempfile
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,28 +12,17 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.data.notes import Note
 from reportgen.data.options import ColumnRules, Source
-from reportgen.data.reading import Read, Reading, Wanted
-from reportgen.data.sources import examples, fetch
-from reportgen.data.sources.urls import file_name
+from reportgen.data.origin import read_source
+from reportgen.data.reading import Reading, Wanted
+from reportgen.data.sources import fetch
 from reportgen.data.typing import spec_dates
-from reportgen.data.typing.column_types import settle, typed_columns
+from reportgen.data.typing.column_rules import apply_rules
+from reportgen.data.typing.column_types import typed_columns
 from reportgen.errors import RefusedError, at
 from reportgen.formula.evaluate import evaluate
 from reportgen.formula.scope import Scope, State
 from reportgen.formula.syntax import parse
 from reportgen.frame import Column, Frame
-
-_FORMATS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
-    **dict.fromkeys((".parquet", ".parq", ".pq"), "parquet"),
-    **dict.fromkeys((".feather", ".arrow", ".arrows", ".ipc"), "feather"),
-    **dict.fromkeys((".sav", ".zsav"), "spss"),
-    **dict.fromkeys((".rds", ".rda", ".rdata"), "r"),
-    ".dta": "stata",
-    ".por": "por",
-    ".sas7bdat": "sas",
-    ".xpt": "xpt",
-}
 
 
 @dataclass
@@ -49,37 +37,6 @@ class Dataset:
     file: Path | None = None
 
 
-def _read_file(path: Path, source: Source, wanted: Wanted) -> Reading:
-    # Each reader's library is imported only for a file of its kind.
-    kind = "parquet" if path.is_dir() else source.format or _FORMATS.get(path.suffix.lower(), "text")
-    if source.columns and kind not in ("text", "workbook"):
-        raise RefusedError("This file names its own columns. data.columns is for text files and workbooks.")
-    match kind:
-        case "text":
-            from reportgen.data.readers.text import text_table
-
-            return text_table.read(path, source, wanted)
-        case "workbook":
-            from reportgen.data.readers import workbook
-
-            return workbook.read(path, source, wanted)
-        case "r":
-            from reportgen.data.readers.r import r_data
-
-            return r_data.read(path, source, wanted)
-        case "parquet":
-            from reportgen.data.readers import parquet_table
-
-            return parquet_table.read(path, wanted)
-        case "feather":
-            from reportgen.data.readers import columnar
-
-            return columnar.read_arrow(path, wanted)
-    from reportgen.data.readers import statistical
-
-    return statistical.read(path, source, wanted, kind)
-
-
 def _digest(columns: Mapping[str, Column]) -> str:
     """For data that is no file: a checksum of the columns in use."""
     digest = hashlib.sha256()
@@ -89,38 +46,20 @@ def _digest(columns: Mapping[str, Column]) -> str:
     return digest.hexdigest()
 
 
-def _read(source: Source, wanted: Wanted, folder: Path, frame: Any) -> tuple[Reading, str, str | None, Path | None]:
-    if frame is not None:
-        from reportgen.data.readers import columnar
+def _require_rows(reading: Reading) -> None:
+    if reading.n_rows:
+        return
+    for column in reading.columns.values():
+        if isinstance(column, RefusedError):
+            raise column
+    raise RefusedError("The data has column names but no rows.")
 
-        return columnar.read_frame(frame, wanted), "a table passed from Python", None, None
-    if source.sql:
-        from reportgen.data.readers import database
 
-        reading, digest = database.read(source, wanted, folder)
-        return reading, "a database", digest, None
-    if source.example in ("portfolio", "patients"):
-        made = examples.portfolio() if source.example == "portfolio" else examples.patients()
-        columns: dict[str, Read] = {name: list(made.values())[i] for name, i in wanted.positions(list(made)).items()}
-        rows = len(next(iter(made.values())).values)
-        return (
-            Reading(columns, rows, list(made), {"format": "built-in data"}),
-            examples.NAMES[source.example],
-            None,
-            None,
-        )
-    if not source.has_source:
-        raise RefusedError("Say where the data is, with data.path.")
-    if source.catalog:
-        source = source.model_copy(update={"catalog": str(folder / source.catalog)})
-    with tempfile.TemporaryDirectory() as scratch:
-        path = examples.randhie() if source.example else fetch.local_file(source, folder, Path(scratch))
-        try:
-            fetch.check_digest(digest := fetch.sha256_of(path), source)
-        except PermissionError as error:
-            raise RefusedError(f"There is no permission to read {error.filename or path}.") from None
-        name = examples.NAMES[source.example] if source.example else file_name(str(source.path))
-        return _read_file(fetch.uncompressed(path, Path(scratch)), source, wanted), name, digest, path
+def _free_memory(reading: Reading) -> None:
+    """The cells as they were read can take more room than the whole analysis."""
+    reading.columns.clear()
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()
 
 
 def load(
@@ -139,25 +78,39 @@ def load(
     `codes` are columns that only name things, and `strict` those that must hold the levels that the rules list.
     No note quotes a value of a `private` column.
     """
-    reading, name, digest, file = _read(source, wanted, folder, frame)
+    reading, origin = read_source(source, wanted, folder, frame)
     spec_dates.place_instants(reading, source, wanted)
-    if reading.rows == 0:
-        refusals = [column for column in reading.columns.values() if isinstance(column, RefusedError)]
-        raise refusals[0] if refusals else RefusedError("The data has column names but no rows.")
+    _require_rows(reading)
     typed = typed_columns(reading, source, rules, codes)
-    reading.columns.clear()
-    if arrow := sys.modules.get("pyarrow"):
-        arrow.default_memory_pool().release_unused()
-    columns = {key: column for key, column in typed.items() if isinstance(column, Column)}
-    fetch.check_digest(digest := digest or _digest(columns), source)
-    for key, column in columns.items():
-        if key not in rules.derive:
-            columns[key] = settle(key, column, rules, reading.notes, strict=key in strict, quote=key not in private)
+    _free_memory(reading)
+    columns = {name: column for name, column in typed.items() if isinstance(column, Column)}
+    sha256 = origin.sha256 or _digest(columns)
+    fetch.check_digest(sha256, source)
+    for name, column in columns.items():
+        if name not in rules.derive:
+            columns[name] = apply_rules(
+                name, column, rules, reading.notes, strict=name in strict, quote=name not in private
+            )
     columns |= spec_dates.from_numbers(columns, reading, wanted.dates)
-    unreadable = {key: column for key, column in typed.items() if isinstance(column, RefusedError)}
     return Dataset(
-        Frame(columns, reading.rows), name, digest, reading.header, reading.how, reading.notes, unreadable, file
+        frame=Frame(columns, reading.n_rows),
+        name=origin.name,
+        sha256=sha256,
+        header=reading.header,
+        how=reading.how,
+        notes=reading.notes,
+        unreadable={name: column for name, column in typed.items() if isinstance(column, RefusedError)},
+        file=origin.file,
     )
+
+
+def _before_deriving(table: Dataset, name: str, rules: ColumnRules) -> Frame:
+    """Where a derived column replaces one of the source, the spec's missing values belong to the one that was read."""
+    if name not in table.frame:
+        return table.frame
+    only_missing = ColumnRules(missing_values=rules.missing_values)
+    column = apply_rules(name, table.frame[name], only_missing, table.notes, strict=False)
+    return table.frame.with_columns({name: column})
 
 
 def derive(
@@ -174,13 +127,12 @@ def derive(
     if weights is None:
         weights = np.ones(table.frame.size)
     for name, text in rules.derive.items():
-        if name in names:
-            with at("data", "derive", name):
-                frame = table.frame
-                if name in frame:  # the spec's missing values belong to the column as it was read
-                    missing = ColumnRules(missing_values=rules.missing_values)
-                    frame = frame.with_columns({name: settle(name, frame[name], missing, table.notes, strict=False)})
-                scope = Scope(frame, states.setdefault(name, {}), weights if main else None)
-                column = settle(name, evaluate(parse(text), scope), rules, table.notes, strict=name in strict)
-            table.frame = frame.with_columns({name: column})
-            table.notes += [Note(name, "unmatched", {"comparison": text}) for text in scope.unmatched if main]
+        if name not in names:
+            continue
+        with at("data", "derive", name):
+            frame = _before_deriving(table, name, rules)
+            scope = Scope(frame, states.setdefault(name, {}), weights if main else None)
+            column = apply_rules(name, evaluate(parse(text), scope), rules, table.notes, strict=name in strict)
+        table.frame = frame.with_columns({name: column})
+        if main:
+            table.notes += [Note(name, "unmatched", {"comparison": comparison}) for comparison in scope.unmatched]

@@ -21,7 +21,8 @@ class MissingColumnError(RefusedError):
     def __init__(self, name: str, header: Iterable[str]) -> None:
         names = [cell for cell in header if cell]
         advice = suggest(name, names)
-        if sum(_NUMBER.fullmatch(cell) is not None for cell in names) > len(names) / 5:
+        n_numbers = sum(_NUMBER.fullmatch(cell) is not None for cell in names)
+        if n_numbers > len(names) / 5:
             advice += " If the file has no header, name its columns in data.columns."
         super().__init__(f"The data has no column '{name}'. {advice}")
         self.name = name
@@ -38,6 +39,10 @@ class OpenChoiceError(RefusedError):
 
 def tidy(name: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(name)).replace("\ufeff", "").split())
+
+
+def _places(name: str, names: Sequence[str]) -> list[int]:
+    return [i for i, other in enumerate(names) if other == name]
 
 
 @dataclass(frozen=True)
@@ -58,12 +63,13 @@ class Wanted:
         """Where each wanted column is, under the name that the spec uses for it, in the file's order."""
         names = [tidy(cell) for cell in header]
         folded = [fold(name) for name in names]
+        asked = [*self.required, *self.optional]
         found: dict[str, int] = {}
-        for name in [*self.required, *self.optional, *(names if self.everything else ())]:
-            asked = name in self.required or name in self.optional
-            places = [i for i, other in enumerate(names) if other == tidy(name)]
-            places = places or [i for i, other in enumerate(folded) if other == fold(name)]
-            if not name or (not asked and places[0] in found.values()):
+        for name in [*asked, *names] if self.everything else asked:
+            if not name:
+                continue
+            places = _places(tidy(name), names) or _places(fold(name), folded)
+            if name not in asked and places[0] in found.values():
                 continue
             if len(places) > 1:
                 raise RefusedError(
@@ -92,9 +98,12 @@ Read = Column | Cells | Instants | RefusedError
 
 @dataclass
 class Reading:
+    """`how` is for people: it says in words how the source was read."""
+
     columns: dict[str, Read]
-    rows: int
+    n_rows: int
     header: list[str]
     how: dict[str, str]
     notes: list[Note] = field(default_factory=list)
     serial_origin: datetime.date | None = None  # day 0 of a workbook
+    separator: str | None = None  # of a text file

@@ -341,4 +341,4 @@ def test_infinity_is_a_number_among_numbers_and_a_word_among_words(column, expec
 def test_a_file_whose_name_is_not_utf_8():
     path = os.fsdecode(b"pr\xeats.csv")
     Path(path).write_text(TEXT)
-    assert text_table.read(Path(path), Source(), Wanted(NAMES)).rows == 60
+    assert text_table.read(Path(path), Source(), Wanted(NAMES)).n_rows == 60

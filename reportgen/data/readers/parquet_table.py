@@ -43,7 +43,7 @@ class _Part:
         with _opened(self.path, self.title) as file:
             self.metadata = file.metadata
             self.schema = file.schema_arrow
-        self.rows: int = self.metadata.num_rows
+        self.n_rows: int = self.metadata.num_rows
         self.header = column_names(self.schema)
 
     def stored_name(self, name: str) -> str | None:
@@ -63,7 +63,7 @@ class _Part:
     def levels(self, name: str) -> Levels:
         by_r = "nanoparquet" in (self.metadata.created_by or "")
         levels = declared_levels(self.schema, self.schema.names.index(self.stored_name(name)), by_r=by_r)
-        if levels == Levels.NONE or not self.rows:
+        if levels == Levels.NONE or not self.n_rows:
             return levels
         # Where the writer stored no dictionary, Arrow makes one up from the rows.
         encodings = self.metadata.row_group(0).column(self._leaf(name)).encodings
@@ -90,7 +90,7 @@ def _parts(path: Path) -> list[_Part]:
         return [_Part(path, "file", {})]
     names = parquet_folder.parts(path)
     parts = [_Part(path / name, f"file '{name}'", parquet_folder.partition_values(name)) for name in names]
-    return [part for part in parts if part.rows] or parts
+    return [part for part in parts if part.n_rows] or parts
 
 
 def _header(parts: list[_Part]) -> list[str]:
@@ -103,13 +103,14 @@ def _header(parts: list[_Part]) -> list[str]:
     return header
 
 
-def _repeated(text: str | None, rows: int) -> Any:
+def _repeated(text: str | None, n_rows: int) -> Any:
     """Built from buffers, because Arrow's conversion of a Python value would import pandas."""
     if not text:
-        return pa.nulls(rows, pa.large_string())
+        return pa.nulls(n_rows, pa.large_string())
     content = text.encode()
-    offsets = np.arange(rows + 1, dtype=np.int64) * len(content)
-    return pa.Array.from_buffers(pa.large_string(), rows, [None, pa.py_buffer(offsets), pa.py_buffer(content * rows)])
+    offsets = np.arange(n_rows + 1, dtype=np.int64) * len(content)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content * n_rows)]
+    return pa.Array.from_buffers(pa.large_string(), n_rows, buffers)
 
 
 def _from_paths(name: str, parts: list[_Part]) -> Cells | RefusedError:
@@ -122,7 +123,7 @@ def _from_paths(name: str, parts: list[_Part]) -> Cells | RefusedError:
                 f"The folders give the column '{name}', but the {part.title} lies in none that does. "
                 "Move it into its partition, or out of the folder."
             )
-        chunks.append(_repeated(part.partition[key], part.rows))
+        chunks.append(_repeated(part.partition[key], part.n_rows))
     return Cells(pa.chunked_array(chunks))
 
 
@@ -162,7 +163,7 @@ def _from_files(name: str, parts: list[_Part]) -> Read:
     kind = next(iter(arrays.values())).type
     chunks: list[Any] = []
     for i, part in enumerate(parts):
-        chunks += arrays[i].chunks if i in arrays else [pa.nulls(part.rows, kind)]
+        chunks += arrays[i].chunks if i in arrays else [pa.nulls(part.n_rows, kind)]
     whole = pa.chunked_array(chunks, kind)
     if any(part.holds_instants(name) for part in holders):
         return Instants(epoch_seconds(whole), default_zone="UTC")
@@ -185,7 +186,7 @@ def read(path: Path, wanted: Wanted) -> Reading:
     names = {name: header[i] for name, i in wanted.positions(header).items()}
     _require_one_table(parts, list(names.values()))
     columns: dict[str, Read] = {}
-    reading = Reading(columns, sum(part.rows for part in parts), header, {"format": "Parquet"})
+    reading = Reading(columns, sum(part.n_rows for part in parts), header, {"format": "Parquet"})
     if path.is_dir():
         reading.how["files"] = f"{len(parts):,}"
     for name, stored in names.items():
@@ -196,5 +197,5 @@ def read(path: Path, wanted: Wanted) -> Reading:
         columns[name] = _from_files(stored, parts)
         if lacking:
             facts = {"n_lacking": len(lacking), "n_files": len(parts)}
-            reading.notes.append(Note(name, "absent_from_files", facts, cells=sum(part.rows for part in lacking)))
+            reading.notes.append(Note(name, "absent_from_files", facts, cells=sum(part.n_rows for part in lacking)))
     return reading

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-Row = Sequence[str]
+TextRow = Sequence[str]
 
 _FIGURE = re.compile(r"\S*\d\S*( \S*\d\S*)*")  # a number, a date or a numbered code
 _FEW_VALUES = 12
@@ -48,16 +48,16 @@ def is_figure(cell: str) -> bool:
 class RowShape:
     """Learnt from the first rows of a table."""
 
-    def __init__(self, rows: Sequence[Row], width: int) -> None:
+    def __init__(self, rows: Sequence[TextRow], width: int) -> None:
         self.width = width
         whole = [row for row in rows if len(row) == width and any(row)]
         self._columns = [_Usual.of([row[i] for row in whole]) for i in range(width)]
 
-    def agreement(self, row: Row) -> list[bool | None]:
+    def agreement(self, row: TextRow) -> list[bool | None]:
         """For each cell, whether it is usual in its column."""
         return [column.admits(cell) for column, cell in zip(self._columns, row, strict=False)]
 
-    def resembles(self, row: Row, *, ignoring: Collection[int] = ()) -> bool:
+    def resembles(self, row: TextRow, *, ignoring: Collection[int] = ()) -> bool:
         if len(row) != self.width:
             return False
         votes = [vote for i, vote in enumerate(self.agreement(row)) if vote is not None and i not in ignoring]

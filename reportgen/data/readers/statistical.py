@@ -10,7 +10,7 @@ import numpy as np
 import pyreadstat
 
 from reportgen.data.options import Source
-from reportgen.data.reading import Cells, Read, Reading, Wanted, tidy
+from reportgen.data.reading import Cells, Reading, Wanted, tidy
 from reportgen.data.typing.date_formats import as_displayed
 from reportgen.data.typing.labels import declared_missing, labelled_text, number_labels
 from reportgen.data.typing.times import FIRST_DAY, LAST_DAY
@@ -35,12 +35,34 @@ _FORMATS = {
 }
 
 
-def _catalog(path: Path, source: Source) -> tuple[str, dict[str, Any]] | None:
+@dataclass(frozen=True)
+class _Catalog:
+    """SAS keeps its value labels in a file of their own, under the names of formats."""
+
+    name: str
+    labels_by_format: dict[str, dict[Any, str]]
+
+    def labels(self, format_name: str) -> dict[Any, str]:
+        return self.labels_by_format.get(_format_key(format_name), {})
+
+
+def _format_key(name: str) -> str:
+    return name.upper().rstrip(".")
+
+
+def _catalog_path(path: Path, source: Source) -> Path | None:
+    if source.catalog:
+        return Path(source.catalog)
     beside = [path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")]
-    for catalog in [Path(source.catalog)] if source.catalog else filter(Path.is_file, beside):
-        labels = pyreadstat.read_sas7bcat(catalog, encoding=source.encoding, output_format="dict")[1].value_labels
-        return catalog.name, {name.upper().rstrip("."): values for name, values in labels.items()}
-    return None
+    return next(filter(Path.is_file, beside), None)
+
+
+def _catalog(path: Path, source: Source) -> _Catalog | None:
+    found = _catalog_path(path, source)
+    if found is None:
+        return None
+    _, meta = pyreadstat.read_sas7bcat(found, encoding=source.encoding, output_format="dict")
+    return _Catalog(found.name, {_format_key(name): labels for name, labels in meta.value_labels.items()})
 
 
 def _without_declared_missing(name: str, values: list[Any], meta: Any) -> tuple[list[Any], int]:
@@ -48,7 +70,7 @@ def _without_declared_missing(name: str, values: list[Any], meta: Any) -> tuple[
     special = set(meta.missing_user_values.get(name, []))
     if ranges := meta.missing_ranges.get(name):
         present = set(values) - {None}
-        special |= {v for v in present if any(bounds["lo"] <= v <= bounds["hi"] for bounds in ranges)}
+        special |= {value for value in present if any(bounds["lo"] <= value <= bounds["hi"] for bounds in ranges)}
     if not special:
         return values, 0
     return [None if value in special else value for value in values], sum(value in special for value in values)
@@ -82,7 +104,8 @@ def read(path: Path, source: Source, wanted: Wanted, kind: str) -> Reading:
     if kind != "por":  # a portable file carries its own table of characters
         read_file = partial(read_file, encoding=source.encoding)
     try:
-        header = read_file(metadataonly=True)[1].column_names
+        _, meta = read_file(metadataonly=True)
+        header = meta.column_names
         positions = wanted.positions(header)
         data, meta = read_file(usecols=[header[i] for i in set(positions.values())])
         catalog = _catalog(path, source) if file_format.vendor == "SAS" else None
@@ -90,14 +113,17 @@ def read(path: Path, source: Source, wanted: Wanted, kind: str) -> Reading:
         raise RefusedError(
             f"The file cannot be read as {file_format.title}: {error}. Check data.format and data.encoding."
         ) from None
-    columns: dict[str, Read] = {}
-    reading = Reading(columns, len(next(iter(data.values()), [])), header, {"format": file_format.title})
+    n_rows = len(next(iter(data.values()), []))
+    reading = Reading({}, n_rows, header, {"format": file_format.title})
+    if catalog:
+        reading.how["catalog"] = catalog.name
     for name, i in positions.items():
-        labels = meta.variable_value_labels.get(header[i], {})
+        stored = header[i]
         if catalog:
-            reading.how["catalog"] = catalog[0]
-            labels = catalog[1].get(str(meta.variable_to_label.get(header[i], "")).upper().rstrip("."), {})
-        values, count = _without_declared_missing(header[i], data[header[i]], meta)
-        columns[name] = _column(header[i], values, meta, labels, file_format.vendor)
-        reading.notes += declared_missing(name, count)
+            labels = catalog.labels(str(meta.variable_to_label.get(stored, "")))
+        else:
+            labels = meta.variable_value_labels.get(stored, {})
+        values, n_missing = _without_declared_missing(stored, data[stored], meta)
+        reading.columns[name] = _column(stored, values, meta, labels, file_format.vendor)
+        reading.notes += declared_missing(name, n_missing)
     return reading

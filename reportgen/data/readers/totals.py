@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.arrays import Array
-from reportgen.data.readers.row_shape import Row, RowShape, is_figure
+from reportgen.data.readers.row_shape import RowShape, TextRow, is_figure
 from reportgen.data.typing.numbers import MARKS, Spellings
 
 _LABEL = re.compile(
@@ -24,21 +24,21 @@ _END = 400  # rows
 _ROWS_UNDER_A_SUM = 10  # with fewer, one row could equal the sum of the others by chance
 
 
-def _labels(row: Row) -> list[int]:
+def _labels(row: TextRow) -> list[int]:
     return [i for i, cell in enumerate(row) if _LABEL.fullmatch(cell)]
 
 
-def _has_own_label(row: Row, others: Sequence[Row]) -> bool:
+def _has_own_label(row: TextRow, others: Sequence[TextRow]) -> bool:
     return any(all(row[i] not in other[i : i + 1] for other in others) for i in _labels(row))
 
 
-def is_plain_total(row: Row, last_rows: Sequence[Row], shape: RowShape) -> bool:
+def is_plain_total(row: TextRow, last_rows: Sequence[TextRow], shape: RowShape) -> bool:
     """One of the last rows that could be no row of data: it is short, or has its label in a column of figures."""
     is_odd = any(len(row) < shape.width or shape.is_word_among_figures(i, row[i]) for i in _labels(row))
     return is_odd and _has_own_label(row, [other for other in last_rows if other is not row])
 
 
-def _has_new_gap(row: Row, others: Sequence[Row]) -> bool:
+def _has_new_gap(row: TextRow, others: Sequence[TextRow]) -> bool:
     return any(not cell and all("" not in other[i : i + 1] for other in others) for i, cell in enumerate(row))
 
 
@@ -66,7 +66,7 @@ def _sums(values: Array, count: int) -> bool:
         return is_beyond_them and bool(np.isclose(values[-count:], total, rtol=1e-3, atol=0).any())
 
 
-def _are_sums(last: Row, columns: Sequence[Array]) -> bool:
+def _are_sums(last: TextRow, columns: Sequence[Array]) -> bool:
     filled = [values for values in columns if not np.isnan(values[-1])]
     summed = sum(_sums(values, 1) for values in filled)
     if summed <= len(filled) / 2:
@@ -74,7 +74,7 @@ def _are_sums(last: Row, columns: Sequence[Array]) -> bool:
     return len(filled[0]) > _ROWS_UNDER_A_SUM or (summed >= 2 and not all(last))
 
 
-def total_rows(sample: Sequence[Row], last_rows: Sequence[Row], numbers: Callable[[], list[Array]]) -> int:
+def total_rows(sample: Sequence[TextRow], last_rows: Sequence[TextRow], numbers: Callable[[], list[Array]]) -> int:
     """How many of a table's last rows are totals that have the form of any other row.
 
     `sample` holds rows from above those. `numbers` gives whole columns, with NaN for text.
@@ -82,11 +82,12 @@ def total_rows(sample: Sequence[Row], last_rows: Sequence[Row], numbers: Callabl
     rows = [row for row in last_rows if any(row)]
     if len(rows) < 2 or not any(last_rows[-1]):
         return 0
-    labelled = list(itertools.takewhile(_labels, last_rows[: -_MOST_TOTALS - 1 : -1]))
+    from_the_end = reversed(last_rows[-_MOST_TOTALS:])
+    labelled = list(itertools.takewhile(_labels, from_the_end))
     for count in range(len(labelled), 0, -1):
         others = [row for row in [*sample, *rows[:-count]] if any(row)]
         if others and all(_has_own_label(row, others) for row in labelled[:count]):
             is_proven = _has_new_gap(rows[-count], others) or any(_sums(values, count) for values in numbers())
             return count if is_proven else 0
     only_figures = all(is_figure(cell) for cell in rows[-1] if cell)
-    return int(only_figures and _are_sums(rows[-1], numbers()))
+    return 1 if only_figures and _are_sums(rows[-1], numbers()) else 0

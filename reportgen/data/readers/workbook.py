@@ -38,28 +38,36 @@ def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
     return book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
 
 
+def _possible_headers(n_rows: int, source: Source) -> range:
+    if source.header_row:
+        return range(source.header_row - 1, min(source.header_row, n_rows))
+    return range(min(n_rows, HEADER_SEARCH))
+
+
 def _with_header(book: CalamineWorkbook, names: Sequence[str], source: Source, wanted: Wanted) -> _Sheet:
     """The first sheet and row that hold the spec's columns, or else the nearest thing to them."""
-    best, found = (-1, 0), _Sheet("", [], None)
+    best = _Sheet("", rows=[], header_row=None)
+    best_merit = (-1, 0)
     for name in names:
         rows = _rows(book, name)
-        numbers = range(len(rows))[source.header_row - 1 : source.header_row] if source.header_row else range(len(rows))
-        for number in numbers[:HEADER_SEARCH]:
+        for number in _possible_headers(len(rows), source):
             width = sum(isinstance(cell, str) and cell != "" for cell in rows[number])
             held = wanted.held_by(_texts(rows[number])) if width > 1 else 0
-            if (held, width) > best:
-                best, found = (held, width), _Sheet(name, rows, number, held)
-            if found.held == len(wanted.required):
-                return found
-    return found
+            if (held, width) > best_merit:
+                best = _Sheet(name, rows, number, held)
+                best_merit = (held, width)
+            if best.held == len(wanted.required):
+                return best
+    return best
 
 
 def _with_named_columns(book: CalamineWorkbook, names: Sequence[str], source: Source, width: int) -> _Sheet:
     """The first sheet that is wide enough for the columns that the spec names."""
-    sheets = (_Sheet(name, _rows(book, name), source.header_row and source.header_row - 1) for name in names)
-    for sheet in sheets:
-        if sheet.rows and len(sheet.rows[0]) >= width:
-            return sheet
+    header_row = source.header_row - 1 if source.header_row else None
+    for name in names:
+        rows = _rows(book, name)
+        if rows and len(rows[0]) >= width:
+            return _Sheet(name, rows, header_row)
     raise RefusedError(f"data.columns names {width} columns, but no sheet has so many.")
 
 
@@ -103,9 +111,10 @@ def _first_row(sheet: _Sheet, source: Source) -> int:
     if sheet.header_row is None:
         first_rows = [_texts(row) for row in sheet.rows[:HEADER_SEARCH]]
         return margins.title_length(first_rows, _shape(sheet.rows, len(sheet.rows[0])), source.columns or [])
-    under_header = sheet.rows[sheet.header_row + 1 : sheet.header_row + 2]
-    rules = [row for row in under_header if margins.is_rule(_texts(row))]
-    return sheet.header_row + 1 + len(rules)
+    below = sheet.header_row + 1
+    if below < len(sheet.rows) and margins.is_rule(_texts(sheet.rows[below])):
+        return below + 1
+    return below
 
 
 def _footer_length(rows: Sequence[list[Any]], last_rows: Sequence[list[str]]) -> int:
@@ -125,9 +134,10 @@ def _footer_length(rows: Sequence[list[Any]], last_rows: Sequence[list[str]]) ->
 def _refuse_uncalculated(places: Sequence[Place], positions: dict[str, int], rows: range) -> None:
     names = {position: name for name, position in positions.items()}
     for place in places:
-        if place[0] in rows and place[1] in names:
+        row, column = place
+        if row in rows and column in names:
             raise RefusedError(
-                f"Column '{names[place[1]]}' has formulas that were never calculated, from cell {cell_name(place)}. "
+                f"Column '{names[column]}' has formulas that were never calculated, from cell {cell_name(place)}. "
                 "Open the workbook in a spreadsheet program, recalculate it and save it."
             )
 

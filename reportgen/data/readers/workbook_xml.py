@@ -65,13 +65,14 @@ def _uncalculated_in_excel(sheet: bytes, *, awaits_calculation: bool) -> list[Pl
     zeros = defaultdict(list)
     calculated_columns = set()
     for place, cell in _formula_cells(sheet):
+        _, column = place
         result = cell.findtext("{*}v")
         if not result and cell.get("t") not in ("str", "inlineStr"):  # but a formula can give empty text
             without_result.append(place)
         elif result == "0" and awaits_calculation:
-            zeros[place[1]].append(place)
+            zeros[column].append(place)
         else:
-            calculated_columns.add(place[1])
+            calculated_columns.add(column)
     stand_ins = [place for column, places in zeros.items() if column not in calculated_columns for place in places]
     return sorted(without_result + stand_ins)
 

@@ -1,4 +1,4 @@
-"""Turn a path or a URL into an uncompressed local file, or a local folder of Parquet files."""
+"""Turn a path or a URL into a local file, or a local folder of Parquet files."""
 
 import contextlib
 import hashlib
@@ -13,7 +13,10 @@ from reportgen.data.options import Source
 from reportgen.data.readers import parquet_folder
 from reportgen.data.sources.download import download
 from reportgen.data.sources.urls import file_name, is_url, public_url
-from reportgen.errors import FaultError, RefusedError, listed, missing_extra, suggest
+from reportgen.errors import FaultError, RefusedError, missing_extra, suggest
+
+_STORE_PACKAGES = {"s3": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}
+_SHA256_DIGITS = 64
 
 
 def sha256_of(path: Path) -> str:
@@ -64,8 +67,9 @@ def _from_store(url: str, source: Source, target: Path) -> None:
         raise
     except ImportError as error:
         protocol = url.partition(":")[0]
-        package = {"s3": "s3fs", "gs": "gcsfs", "gcs": "gcsfs", "az": "adlfs", "abfs": "adlfs"}.get(protocol)
-        raise (missing_extra(package, None) if package else FaultError(str(error))) from None
+        if protocol in _STORE_PACKAGES:
+            raise missing_extra(_STORE_PACKAGES[protocol], None) from None
+        raise FaultError(str(error)) from None
     except (FileNotFoundError, ValueError, TypeError) as error:
         raise RefusedError(f"Cannot open {public_url(url)} ({type(error).__name__}: {error}).") from None
     except Exception as error:  # each store's client has errors of its own
@@ -88,69 +92,50 @@ def _not_found(path: Path) -> RefusedError:
 def _is_intact(cached: Path) -> bool:
     """A file or folder in the cache is named by its checksum."""
     try:
-        return sha256_of(cached) == cached.name[:64]
+        return sha256_of(cached) == cached.name[:_SHA256_DIGITS]
     except (FileNotFoundError, RefusedError):
         return False
 
 
+def _download(url: str, source: Source, target: Path) -> None:
+    """Nothing is at `target` until it is whole and has the right checksum."""
+    with tempfile.TemporaryDirectory(dir=target.parent) as staging:
+        partial = Path(staging, "download")
+        if re.match("https?://", url, re.IGNORECASE):
+            download(url, source, partial)
+        else:
+            _from_store(url, source, partial)
+        check_digest(sha256_of(partial), source)
+        if target.is_dir() and not _is_intact(target):  # a rename cannot replace a folder
+            target.replace(Path(staging, "damaged"))
+        try:
+            partial.replace(target)
+        except OSError:
+            if not _is_intact(target):  # or else another run has just cached the same folder
+                raise
+
+
+def _place_for(url: str, source: Source, scratch: Path) -> Path:
+    """A download with a stated checksum is kept in the user's cache. Its suffixes still tell its format."""
+    suffixes = "".join(PurePosixPath(file_name(url)).suffixes[-2:])
+    suffixes = re.sub(r"[^\w.]", "", suffixes)
+    if not source.sha256:
+        return scratch / f"download{suffixes}"
+    from platformdirs import user_cache_path
+
+    cache = user_cache_path("reportgen")
+    cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return cache / f"{source.sha256.lower()}{suffixes}"
+
+
 def local_file(source: Source, folder: Path, scratch: Path) -> Path:
     location = str(source.path)
-    if not is_url(location):
-        path = folder / Path(location).expanduser()
-        if not (path.is_file() or path.is_dir()):
-            raise _not_found(path)
+    if is_url(location):
+        path = _place_for(location, source, scratch)
+        if not _is_intact(path):
+            _download(location, source, path)
         return path
-    suffixes = re.sub(r"[^\w.]", "", "".join(PurePosixPath(file_name(location)).suffixes[-2:]))
-    if source.sha256:
-        from platformdirs import user_cache_path
-
-        scratch = user_cache_path("reportgen")
-        scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = scratch / f"{(source.sha256 or 'download').lower()}{suffixes}"
-    if _is_intact(path):
-        return path
-    with tempfile.TemporaryDirectory(dir=scratch) as staging:
-        partial = Path(staging, "download")
-        if re.match("https?://", location, re.IGNORECASE):
-            download(location, source, partial)
-        else:
-            _from_store(location, source, partial)
-        check_digest(sha256_of(partial), source)
-        if path.is_dir() and not _is_intact(path):  # a rename cannot replace a folder
-            path.replace(Path(staging, "damaged"))
-        try:
-            partial.replace(path)
-        except OSError:
-            if not _is_intact(path):  # or else another run has just cached the same folder
-                raise
+    path = folder / Path(location).expanduser()
+    if not (path.is_file() or path.is_dir()):
+        raise _not_found(path)
     return path
-
-
-def uncompressed(path: Path, scratch: Path) -> Path:
-    kind = path.suffix.lower()
-    if kind not in (".gz", ".bz2", ".xz", ".zst", ".zip") or path.is_dir():
-        return path
-    import lzma
-    import zipfile
-
-    import pyarrow as pa
-
-    stream: Any
-    target = scratch / path.stem
-    try:
-        if kind == ".zip":
-            with zipfile.ZipFile(path) as archive:
-                members = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
-                if len(members) != 1:
-                    raise RefusedError(f"The archive must hold one file, and holds: {listed(members) or 'none'}.")
-                stream, target = archive.open(members[0]), scratch / f"member{PurePosixPath(members[0]).suffix}"
-        else:
-            codec = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}.get(kind)
-            stream = pa.input_stream(str(path), compression=codec) if codec else lzma.open(path)  # noqa: SIM115
-        with stream, target.open("wb") as file:
-            shutil.copyfileobj(stream, file)
-    except (OSError, EOFError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile) as error:
-        if getattr(error, "errno", None):
-            raise
-        raise RefusedError(f"The {kind} file cannot be unpacked: {error}") from None
-    return target

@@ -10,7 +10,9 @@ def is_url(path: str) -> bool:
 
 def public_url(url: str) -> str:
     """The URL without the parts that can hold a credential."""
-    return re.sub(r"(?<=://).*@", "", re.split(r"[?#]", re.sub(r"(?<=://)[^/]*@", "", url))[0])
+    without_login = re.sub(r"(?<=://)[^/]*@", "", url)
+    without_query = re.split(r"[?#]", without_login)[0]
+    return re.sub(r"(?<=://).*@", "", without_query)  # a password may hold a slash
 
 
 def split_login(url: str) -> tuple[str, str]:

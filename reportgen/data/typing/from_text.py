@@ -21,17 +21,25 @@ from reportgen.frame import Column, alphabetical
 _ALWAYS_MISSING = r"^(|\.|NULL|NaN|nan|<NA>|\\N|#N/A|#NV|#(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|#NAME\?)$"
 _MISSING_AMONG_NUMBERS = r"(?i)^(na|n/a|n\.a\.|null|nan|nat|\.[a-z])$"
 _FEW_CODES = 20
+_LONG_CODE = 1e15  # a float does not hold every whole number of more digits
+_FIRST_LOOK = 100  # cells
+
+ForcedKind = Literal["category", "number"]
 
 
 @dataclass(frozen=True)
 class Choices:
     """What the spec says about one column."""
 
-    force: Literal["category", "number"] | None = None
+    force: ForcedKind | None = None
     missing: tuple[str, ...] = ()
     levels: tuple[str, ...] = ()
     keep_padding: bool = False
     date_order: str | None = None
+
+
+def _is_bare_number(text: str) -> bool:
+    return text.lstrip("-").replace(".", "", 1).isdecimal()
 
 
 @dataclass
@@ -46,30 +54,34 @@ class TextColumn:
         if self.cells.declared or self.choices.force == "category":
             return None
         try:
-            self.cells.text[:100].cast(pa.float64())  # a failing cast is slow on a long column
+            self.cells.text[:_FIRST_LOOK].cast(pa.float64())  # a failing cast is slow on a long column
             values = to_numpy(self.cells.text.cast(pa.float64()), float, np.nan)
         except pa.ArrowInvalid:
             return None
-        whole = (values == np.rint(values)).all()
-        if np.isnan(values).any() or (
-            whole and (np.abs(values).max() >= 1e15 or matches(self.cells.text, r"^0\d").any())
-        ):
+        if np.isnan(values).any():
             return None
+        are_whole = (values == np.rint(values)).all()
+        if are_whole and (np.abs(values).max() >= _LONG_CODE or matches(self.cells.text, r"^0\d").any()):
+            return None  # they may be codes
         return Column(values, label=self.cells.label)
 
     @cached_property
-    def _encoded(self) -> tuple[Any, Array]:
+    def _encoded(self) -> Any:
         encoded = pc.dictionary_encode(self.cells.text, null_encoding="encode")
-        encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-        return encoded.dictionary, to_numpy(encoded.indices, np.int32, -1)
+        return encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+
+    @cached_property
+    def _positions(self) -> Array:
+        """Each row's place among the distinct values. The masks and counts below are all over those values."""
+        return to_numpy(self._encoded.indices, np.int32, -1)
 
     @cached_property
     def distinct(self) -> Any:
-        return pc.utf8_trim_whitespace(self._encoded[0])
+        return pc.utf8_trim_whitespace(self._encoded.dictionary)
 
     @cached_property
     def counts(self) -> Array:
-        return np.bincount(self._encoded[1], minlength=len(self.distinct))
+        return np.bincount(self._positions, minlength=len(self.distinct))
 
     def _among(self, texts: tuple[str, ...]) -> Array:
         if not texts:
@@ -96,26 +108,27 @@ class TextColumn:
         """The decimal marks under which every value is a number."""
         return [mark for mark in MARKS if self.spellings.fits[mark][self.filled].all()]
 
-    def _example(self, which: Array) -> str:
-        row = int(np.argmax(which[self._encoded[1]]))
-        text = self.distinct[int(self._encoded[1][row])].as_py()
+    def _example(self, mask: Array) -> str:
+        row = int(np.argmax(mask[self._positions]))
+        text = self.distinct[int(self._positions[row])].as_py()
         shown = f"'{text}'" if may_quote(self.name, text) else "the value"
         return f"{shown} in data row {row + 1}"
 
     def _refusal(self, problem: str) -> RefusedError:
         return RefusedError(f"Column '{self.name}' {problem}")
 
-    def _mostly(self, which: Array) -> bool:
-        return bool(self.counts[which & self.filled].sum() > self.counts[self.filled].sum() / 2)
+    def _mostly(self, mask: Array) -> bool:
+        return bool(self.counts[mask & self.filled].sum() > self.counts[self.filled].sum() / 2)
 
-    def _spread(self, values: Array, kind: Any, missing: Array) -> Column:
-        if (marked := missing & matches(self.distinct, ".")).any():
-            quoted = [f"'{self.distinct[int(i)].as_py()}'" for i in np.flatnonzero(marked)]
-            self.notes.append(
-                Note(self.name, "missing_by_marker", {"values": quoted}, cells=int(self.counts[marked].sum()))
-            )
+    def _to_rows(self, values: Array, kind: Any, missing: Array) -> Column:
+        """The column, from what each distinct text stands for."""
+        markers = missing & matches(self.distinct, ".")
+        if markers.any():
+            quoted = [f"'{self.distinct[int(i)].as_py()}'" for i in np.flatnonzero(markers)]
+            n_cells = int(self.counts[markers].sum())
+            self.notes.append(Note(self.name, "missing_by_marker", {"values": quoted}, cells=n_cells))
         gap = -1 if kind == "category" else np.nan
-        return Column(np.where(missing, gap, values)[self._encoded[1]], kind, label=self.cells.label)
+        return Column(np.where(missing, gap, values)[self._positions], kind, label=self.cells.label)
 
     def typed(self, marks: list[str]) -> Column:
         """`marks` are the decimal marks that the spec and the other columns allow."""
@@ -123,22 +136,23 @@ class TextColumn:
         if force == "category":
             return self.category()
         if not self.filled.any():
-            return self._spread(np.zeros(len(self.filled)), "number", ~self.filled)
+            return self._to_rows(np.zeros(len(self.filled)), "number", ~self.filled)
         if matches(self.distinct, "(?i)^(true|false)$")[self.filled].all():
-            return self._spread(matches(self.distinct, "(?i)^true$"), "logical", ~self.filled)
+            return self._to_rows(matches(self.distinct, "(?i)^true$"), "logical", ~self.filled)
         if self._mostly(matches(self.distinct, dates.PATTERN)):
             return self._dates()
         only_numbers = self.spellings.numeric[self.filled].all()
         numeric = self.spellings.numeric & self.filled & ~self.spellings.infinite  # Inf is also a word, beside Ant
-        if force is None and self._codes(numeric):
+        if force is None and self._are_codes(numeric):
             return self.category()
         if force or only_numbers or self._mostly(numeric) or numeric.sum() > _FEW_CODES:
             return self._numbers(marks)
-        if (with_units := matches(self.distinct, r"^-?[\d.,]+ ?[^\d\s.,-]+$")).sum() > 2 * _FEW_CODES:
+        with_units = matches(self.distinct, r"^-?[\d.,]+ ?[^\d\s.,-]+$")
+        if with_units.sum() > 2 * _FEW_CODES:
             raise self._stray(with_units, "numbers with units")
         return self.category()
 
-    def _codes(self, numeric: Array) -> bool:
+    def _are_codes(self, numeric: Array) -> bool:
         """Numerals that are no quantity: with leading zeros, too long for a number, or stored as text on purpose."""
         digits = matches(self.distinct, r"^\d+$")[self.filled].all()
         few = self.cells.declared and self._mostly(numeric) and numeric.sum() <= _FEW_CODES
@@ -152,76 +166,95 @@ class TextColumn:
             )
         return False
 
-    def _stray(self, which: Array, holds: str) -> RefusedError:
+    def _stray(self, mask: Array, holds: str) -> RefusedError:
         return self._refusal(
-            f"holds {holds}, but {self._example(which)} is not a valid one (cells like it: "
-            f"{self.counts[which].sum():,}). "
+            f"holds {holds}, but {self._example(mask)} is not a valid one (cells like it: "
+            f"{self.counts[mask].sum():,}). "
             "Correct it, list it in data.missing_values if it means missing, or list the column in data.categorical."
         )
 
-    def _numbers(self, allowed: list[str]) -> Column:
-        spellings = self.spellings
-        if (stray := self.filled & ~spellings.numeric).any():
-            raise self._stray(stray, "numbers")
-        units = spellings.units(self.filled)
+    def _one_unit(self) -> str:
+        """The column's currency or percent sign, if it has one."""
+        units = self.spellings.units(self.filled)
         if len(units - {""}) > 1 or units == {"%", ""}:
-            signed = self._example(matches(self.distinct, f"[{max(units)}]"))
-            raise self._refusal(f"mixes units: {signed} has {max(units)}, and other cells do not. Use one unit.")
-        marks = self.marks()
-        if not marks or (len(allowed) == 1 and allowed[0] not in marks):
-            mark = allowed[0] if len(allowed) == 1 else max(MARKS, key=lambda m: self.counts[spellings.fits[m]].sum())
-            raise self._refusal(
-                f"has {self._example(self.filled & ~spellings.fits[mark])}, which is no number with the decimal mark "
-                f"'{mark}' that applies here. Correct it, or set data.decimal."
-            )
-        marks = [mark for mark in marks if mark in allowed] or marks
-        values = [spellings.values(mark, "%" in units) for mark in marks]
-        if len(values) > 1 and (differ := self.filled & (values[0] != values[1])).any():
-            raise self._refusal(
-                f"has {self._example(differ)}, where the mark could separate decimals or thousands. "
-                "Set data.decimal to '.' or ','."
-            )
-        if "%" in units:
+            sign = max(units)
+            signed = self._example(matches(self.distinct, f"[{sign}]"))
+            raise self._refusal(f"mixes units: {signed} has {sign}, and other cells do not. Use one unit.")
+        return "".join(units)
+
+    def _possible_marks(self, allowed: list[str]) -> list[str]:
+        if marks := [mark for mark in self.marks() if mark in allowed]:
+            return marks
+        fits = self.spellings.fits
+        likeliest = max(allowed, key=lambda mark: self.counts[fits[mark]].sum())
+        raise self._refusal(
+            f"has {self._example(self.filled & ~fits[likeliest])}, which is no number with the decimal mark "
+            f"'{likeliest}' that applies here. Correct it, or set data.decimal."
+        )
+
+    def _numbers(self, allowed: list[str]) -> Column:
+        stray = self.filled & ~self.spellings.numeric
+        if stray.any():
+            raise self._stray(stray, "numbers")
+        unit = self._one_unit()
+        values, *alternatives = (
+            self.spellings.values(mark, percent=unit == "%") for mark in self._possible_marks(allowed)
+        )
+        for alternative in alternatives:
+            differ = self.filled & (values != alternative)
+            if differ.any():
+                raise self._refusal(
+                    f"has {self._example(differ)}, where the mark could separate decimals or thousands. "
+                    "Set data.decimal to '.' or ','."
+                )
+        if unit == "%":
             self.notes.append(Note(self.name, "percentages"))
-        elif sign := "".join(units):
-            self.notes.append(Note(self.name, "sign_ignored", {"sign": sign}))
-        return self._spread(values[0], "number", ~self.filled)
+        elif unit:
+            self.notes.append(Note(self.name, "sign_ignored", {"sign": unit}))
+        return self._to_rows(values, "number", ~self.filled)
 
     def _dates(self) -> Column:
         found = dates.readings([text or "" for text in self.distinct.to_pylist()])
         orders = [self.choices.date_order] if self.choices.date_order else list(dates.ORDERS)
         unread = {order: self.filled & np.isnan(found[order]) for order in orders}
-        if not (fitting := [order for order in orders if not unread[order].any()]):
+        fitting = [order for order in orders if not unread[order].any()]
+        if not fitting:
             raise self._stray(min(unread.values(), key=np.sum), "dates")
         for other in fitting[1:]:
-            if (differ := self.filled & (found[fitting[0]] != found[other])).any():
+            differ = self.filled & (found[fitting[0]] != found[other])
+            if differ.any():
                 raise self._refusal(
                     f"has dates such as {self._example(differ)}, which can be read in more than one order. "
                     f"Set data.date_order to {' or '.join(fitting)}."
                 )
         if len(fitting) == 1:
             self.notes.append(Note(self.name, "date_order", {"order": fitting[0]}))
-        return self._spread(found[fitting[0]], "date", ~self.filled)
+        return self._to_rows(found[fitting[0]], "date", ~self.filled)
+
+    def _na_is_a_code(self, others: Array) -> bool:
+        """NA is Namibia or North America among other codes, and R's missing value anywhere else."""
+        are_capitals = matches(self.distinct, "^[A-Z]{2,5}$")[others].all()
+        return bool(are_capitals and not matches(self.distinct, "^(YES|TRUE|MALE)$").any())
+
+    def _in_order(self, levels: set[str], missing: Array) -> list[str]:
+        ordered = sorted(levels, key=alphabetical)
+        if self.spellings.fits["."][~missing].all() and all(map(_is_bare_number, levels)):
+            ordered.sort(key=float)
+        return ordered
 
     def category(self) -> Column:
-        missing, na = self.empty, matches(self.distinct, "^NA$") & ~self.empty & ~self._among(self.choices.levels)
+        missing = self.empty
+        na = matches(self.distinct, "^NA$") & ~missing & ~self._among(self.choices.levels)
         if na.any():
-            # NA is Namibia or North America among other codes, and R's missing value anywhere else.
-            others = ~missing & ~na
-            if (
-                matches(self.distinct, "^[A-Z]{2,5}$")[others].all()
-                and not matches(self.distinct, "^(YES|TRUE|MALE)$").any()
-            ):
+            if self._na_is_a_code(others=~missing & ~na):
                 self.notes.append(Note(self.name, "na_level", cells=int(self.counts[na].sum())))
             else:
                 missing = missing | na
-        raw = self._encoded[0].to_pylist()
-        texts = [text if self.choices.keep_padding else tidy(text) for text in raw]
-        levels = sorted({text for text, gap in zip(texts, missing, strict=True) if not gap}, key=alphabetical)
-        if self.spellings.fits["."][~missing].all() and all(
-            level.lstrip("-").replace(".", "", 1).isdecimal() for level in levels
-        ):
-            levels.sort(key=float)
+        texts = self._encoded.dictionary.to_pylist()
+        if not self.choices.keep_padding:
+            texts = list(map(tidy, texts))
+        levels = self._in_order({text for text, gap in zip(texts, missing, strict=True) if not gap}, missing)
         index = {level: i for i, level in enumerate(levels)}
-        column = self._spread(np.array([index.get(text, -1) for text in texts], dtype=np.int32), "category", missing)
+        positions = np.array([index.get(text, -1) for text in texts], dtype=np.int32)
+        column = self._to_rows(positions, "category", missing)
         return Column(column.values.astype(np.int32), "category", tuple(levels), label=self.cells.label)

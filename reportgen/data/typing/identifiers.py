@@ -20,6 +20,8 @@ _FLAG_VALUES = 4  # a column called "phone" or "patient" with no more values tha
 _LONG_LIST = 60  # longer than a list of states, grades or hospitals usually is
 _LONGEST_LIST = 250  # longer than the list of countries
 _FEW_ROWS = 10  # for each value
+_MANY_KEYS = 50  # a column called "id" with no more values than this numbers groups
+_FIRST_LOOK = 999  # values, which show a measurement without a pass over all of them
 
 _SUBJECT = (
     "(patient|pat|pt|subject|u?subj|participant|respondent|person|individual|customer|cust|client|borrower|obligor|"
@@ -85,29 +87,29 @@ def _share(test: Callable[[str], bool], texts: Sequence[str]) -> float:
 
 
 def _numbers_identify(words: str, values: Array) -> bool:
-    if (values[:999] % 1).any():
+    if (values[:_FIRST_LOOK] % 1).any():
         return False
-    distinct = len(np.unique(values))
-    if _PERSONAL_NAME.fullmatch(words) and distinct > 10:
+    n_distinct = len(np.unique(values))
+    if _PERSONAL_NAME.fullmatch(words) and n_distinct > 10:
         return True
-    if _KEY_NAME.fullmatch(words) and distinct > 50:
+    if _KEY_NAME.fullmatch(words) and n_distinct > _MANY_KEYS:
         return True
-    if distinct < 20:
+    if n_distinct < 20:
         return False
     if values.min() >= 1e8 and len({len(f"{end:.0f}") for end in (values.min(), values.max())}) == 1:
         return True  # amounts so large would not all have the same number of digits
     counts_rows = np.ptp(values) < 1.2 * len(values)
-    return distinct == len(values) and bool(counts_rows or _NUMBER_NAME.fullmatch(words))
+    return n_distinct == len(values) and bool(counts_rows or _NUMBER_NAME.fullmatch(words))
 
 
-def _too_many_levels(words: str, distinct: int, n_rows: int) -> bool:
-    if distinct > _LONGEST_LIST or distinct > max(0.8 * n_rows, 5):
+def _too_many_levels(words: str, n_distinct: int, n_rows: int) -> bool:
+    if n_distinct > _LONGEST_LIST or n_distinct > max(0.8 * n_rows, 5):
         return True
     if _GROUP_NAME.fullmatch(words):
         return False
-    if _KEY_NAME.fullmatch(words) and distinct > 50:
+    if _KEY_NAME.fullmatch(words) and n_distinct > _MANY_KEYS:
         return True
-    return distinct > max(n_rows / 2, 20) or distinct > _LONG_LIST
+    return n_distinct > max(n_rows / 2, 20) or n_distinct > _LONG_LIST
 
 
 def _levels_identify(words: str, levels: Sequence[str]) -> bool:

@@ -18,7 +18,11 @@ ORIGIN_1900 = datetime.date(1899, 12, 30)
 ORIGIN_1904 = datetime.date(1904, 1, 1)
 
 # Serial numbers. Before March 1900 Excel counts a day that never was.
-_MARCH_1900, _YEAR_1927, _YEAR_2000, _YEAR_2100, _YEAR_9999 = 61, 10_000, 36_526, 73_051, 2_958_466
+_MARCH_1900 = 61
+_YEAR_1927 = 10_000
+_YEAR_2000 = 36_526
+_YEAR_2100 = 73_051
+_YEAR_9999 = 2_958_466
 
 
 def restored(cell: Any, origin: datetime.date) -> Any:

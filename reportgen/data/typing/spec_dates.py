@@ -66,7 +66,8 @@ def from_numbers(columns: Mapping[str, Column], reading: Reading, uses: DateUses
     dates = [name for name in columns if columns[name].kind == "date"]
     chosen = [name for name in numbers if name in uses.as_dates]
     while True:
-        partners = {name for pair in uses.pairs if set(pair) & {*dates, *chosen} for name in pair} | uses.beside_dates
+        known = {*dates, *chosen}
+        partners = uses.beside_dates.union(*(pair for pair in uses.pairs if known.intersection(pair)))
         more = [name for name in numbers if name in partners and name not in chosen]
         more = [name for name in more if serial_dates.could_be_dates(columns[name])]  # and not a term in days
         if not more:

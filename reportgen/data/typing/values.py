@@ -27,15 +27,20 @@ def as_typed(single: Array) -> Array:
     return wide
 
 
-def _cell_text(value: Any, comma_nearby: bool) -> str | None:
+def _without_a_mark(value: float | decimal.Decimal) -> str:
+    is_negative, digits, exponent = decimal.Decimal(str(value)).as_tuple()
+    sign = "-" if is_negative else ""
+    return f"{sign}{''.join(map(str, digits))}e{exponent}"
+
+
+def _cell_text(value: Any, *, comma_nearby: bool) -> str | None:
     if isinstance(value, float | decimal.Decimal):
         if value != value:
             return None
         if abs(float(value)) < _EXACT_INTEGERS and value == int(value):
             return str(int(value))
         if comma_nearby and np.isfinite(float(value)):  # 1234e-3 reads the same under either decimal mark
-            sign, digits, exponent = decimal.Decimal(str(value)).as_tuple()
-            return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
+            return _without_a_mark(value)
     if isinstance(value, datetime.date):
         return value.strftime("%Y-%m-%d")
     return None if value is None else str(value)
@@ -59,30 +64,31 @@ def from_objects(values: Sequence[Any], *, declared: bool) -> Column | Cells:
         if int not in kinds or not (np.abs(numbers) >= _EXACT_INTEGERS).any():
             return Column(numbers)
     elif all(issubclass(kind, datetime.date) for kind in kinds):
-        return Column(np.array([v and v.toordinal() for v in values], dtype=float) - EPOCH.toordinal(), "date")
+        ordinals = np.array([np.nan if value is None else value.toordinal() for value in values], dtype=float)
+        return Column(ordinals - EPOCH.toordinal(), "date")
     elif all(issubclass(kind, datetime.time | datetime.timedelta) for kind in kinds):
         return Column(np.array([_seconds(value) for value in values]))
     import pyarrow as pa
 
     if kinds == {str}:
         return Cells(pa.array(values, pa.string()), declared)
-    comma = any(isinstance(value, str) and "," in value for value in values)
-    return Cells(pa.array([_cell_text(value, comma) for value in values], pa.string()))
+    has_comma = any(isinstance(value, str) and "," in value for value in values)
+    return Cells(pa.array([_cell_text(value, comma_nearby=has_comma) for value in values], pa.string()))
 
 
 def to_numpy(array: Any, dtype: Any, gap: float) -> Array:
     """An Arrow array of `dtype`, with `gap` for nulls. Arrow's own conversion would import pandas."""
     parts = [np.empty(0, dtype)]
     for chunk in getattr(array, "chunks", [array]):
-        if len(chunk):
-            validity, data = chunk.buffers()
-            rows = slice(chunk.offset, chunk.offset + len(chunk))
-            values = np.frombuffer(data, dtype, rows.stop)[rows]
-            if chunk.null_count:
-                values = np.where(
-                    np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[rows], values, gap
-                )
-            parts.append(values)
+        if not len(chunk):
+            continue
+        validity, data = chunk.buffers()
+        span = slice(chunk.offset, chunk.offset + len(chunk))
+        values = np.frombuffer(data, dtype, span.stop)[span]
+        if chunk.null_count:
+            is_valid = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[span]
+            values = np.where(is_valid, values, gap)
+        parts.append(values)
     return np.concatenate(parts)
 
 
@@ -120,7 +126,7 @@ def _durations(array: Any) -> Column:
 
 def level_texts(dictionary: Any) -> list[str]:
     """The values of an Arrow dictionary as levels, with an empty one for a null."""
-    return [_cell_text(value, False) or "" for value in dictionary.to_pylist()]
+    return [_cell_text(value, comma_nearby=False) or "" for value in dictionary.to_pylist()]
 
 
 def decoded(array: Any) -> Any:
@@ -136,12 +142,19 @@ def decoded(array: Any) -> Any:
     return array.cast(kind)
 
 
+def _largest_size(integers: Any) -> int:
+    import pyarrow.compute as pc
+
+    ends = pc.min_max(integers).as_py()
+    return int(max(abs(end or 0) for end in ends.values()))
+
+
 def from_arrow(name: str, array: Any) -> Column | Cells:
     """A dictionary is read as its values. `dictionaries` keeps the order of those that have one."""
     import pyarrow as pa
-    import pyarrow.compute as pc
 
-    kind, types = array.type, pa.types
+    kind = array.type
+    types = pa.types
     if types.is_dictionary(kind):
         return from_arrow(name, decoded(array))
     if types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind):
@@ -154,7 +167,7 @@ def from_arrow(name: str, array: Any) -> Column | Cells:
         return _durations(array)
     if types.is_float32(kind):
         return Column(as_typed(to_numpy(array, np.float32, np.nan)))
-    if types.is_integer(kind) and max(abs(v or 0) for v in pc.min_max(array).as_py().values()) >= _EXACT_INTEGERS:
+    if types.is_integer(kind) and _largest_size(array) >= _EXACT_INTEGERS:
         return Cells(array.cast(pa.string()))
     if types.is_decimal(kind):
         array = array.cast(pa.string())  # the nearest float to the decimal, which a direct cast can miss

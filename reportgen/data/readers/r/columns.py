@@ -15,6 +15,7 @@ from reportgen.data.typing.values import from_objects
 from reportgen.errors import RefusedError
 from reportgen.frame import Column
 
+_INTEGER64_NA = -(2**63)
 _PERIOD_SECONDS = {"year": 365.25 * DAY, "month": 365.25 * DAY / 12, "day": DAY, "hour": 3600, "minute": 60}
 
 
@@ -77,6 +78,13 @@ def _calendar_fields(item: Any) -> Column:
     return Column(np.where(np.isinf(second), second, days), "date")
 
 
+def _value_labels(item: Any, encoding: str | None) -> dict[float, str]:
+    codes = pairs(item.attributes).get("labels")
+    if codes is None or codes.info.type not in (Type.INT, Type.REAL):
+        return {}
+    return number_labels(dict(zip(numbers(codes).tolist(), strings(codes, "names", encoding), strict=False)))
+
+
 def _by_class(name: str, item: Any, encoding: str | None, notes: list[Note]) -> Column | Cells | Instants:
     classes = strings(item, "class")
     attributes = pairs(item.attributes)
@@ -87,7 +95,7 @@ def _by_class(name: str, item: Any, encoding: str | None, notes: list[Note]) -> 
     if "factor" in classes:
         return _factor(item, encoding)
     if "integer64" in classes:
-        return from_objects([None if v == -(2**63) else v for v in bits(item).tolist()], declared=True)
+        return from_objects([None if value == _INTEGER64_NA else value for value in bits(item).tolist()], declared=True)
     values = _without_declared_missing(name, item, notes)
     if "POSIXct" in classes:
         return _instants(item, values)
@@ -97,10 +105,8 @@ def _by_class(name: str, item: Any, encoding: str | None, notes: list[Note]) -> 
         return Column(values + sum(numbers(attributes[unit]) * size for unit, size in _PERIOD_SECONDS.items()))
     if "difftime" in classes:  # R computes in the column's own unit, which it may have chosen itself
         notes += [Note(name, "durations", {"unit": unit}) for unit in strings(item, "units")]
-    labels = {}
-    if (codes := attributes.get("labels")) and codes.info.type in (Type.INT, Type.REAL):
-        labels = dict(zip(numbers(codes).tolist(), strings(codes, "names", encoding), strict=False))
-    return Column(values, "logical" if item.info.type == Type.LGL else "number", value_labels=number_labels(labels))
+    labels = _value_labels(item, encoding)
+    return Column(values, "logical" if item.info.type == Type.LGL else "number", value_labels=labels)
 
 
 def _is_one_column(item: Any) -> bool:

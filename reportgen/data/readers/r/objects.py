@@ -26,8 +26,11 @@ def text(item: Any, encoding: str | None = None) -> str | None:
     item = _resolved(item)
     if item.info.type == Type.SYM:
         return text(item.value)
-    latin1 = item.info.gp & parser.CharFlags.LATIN1
-    return None if item.value is None else str(item.value.decode("cp1252" if latin1 else encoding or "utf-8"))
+    if item.value is None:
+        return None
+    if item.info.gp & parser.CharFlags.LATIN1:
+        encoding = "cp1252"
+    return str(item.value.decode(encoding or "utf-8"))
 
 
 def pairs(item: Any) -> dict[str, Any]:

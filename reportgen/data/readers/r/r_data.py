@@ -33,7 +33,8 @@ def _choose(frames: dict[str, Any], source: Source, wanted: Wanted) -> str:
             raise RefusedError(f"The file has no data frame '{source.object}'. {suggest(source.object, frames)}")
         return source.object
     held = {name: wanted.held_by(strings(item, "names", source.encoding)) for name, item in frames.items()}
-    if len(fitting := [name for name in held if held[name] == len(wanted.required)]) > 1:
+    fitting = [name for name in held if held[name] == len(wanted.required)]
+    if len(fitting) > 1:
         raise RefusedError(f"Several data frames hold the spec's columns ({listed(fitting)}). Name one in data.object.")
     return max(held, key=held.__getitem__)
 
@@ -57,5 +58,8 @@ def read(path: Path, source: Source, wanted: Wanted) -> Reading:
         }
     except UnicodeError:
         raise RefusedError("The file's text is not UTF-8. Set data.encoding, for example to cp1252.") from None
-    how = {"format": "R", "object": chosen} if chosen else {"format": "R"}
-    return Reading(columns, max(map(_length, columns.values()), default=0), header, how, notes)
+    how = {"format": "R"}
+    if chosen:
+        how["object"] = chosen
+    n_rows = max(map(_length, columns.values()), default=0)
+    return Reading(columns, n_rows, header, how, notes)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from reportgen.data.readers.sql.text import Token, tokens
 
 _COMPARING = {"=", "==", "<>", "!=", "<", "<=", ">", ">=", "is", "between"}
-_JOINING = {"+", "-", "*", "/", "%", "||", "&", "|", "<<", ">>", "->", "->>", "::", "."}
+_ARITHMETIC = {"+", "-", "*", "/", "%"}
+_JOINING = {*_ARITHMETIC, "||", "&", "|", "<<", ">>", "->", "->>", "::", "."}
 _BEFORE_AN_OPERAND = {
     *_COMPARING,
     *("select", "distinct", "all", "where", "on", "having", "qualify", "by"),
@@ -71,26 +72,33 @@ def _nested(code: list[Token]) -> list[_Item]:
 def _uses(items: list[_Item], sql: str, listed_for: list[_Item]) -> Iterator[Use]:
     """Where the items are the list of an IN, `listed_for` is what stands before it."""
     for i, item in enumerate(items):
-        before, after = _word(items, i - 1), _word(items, i + 1)
         if item.inner:
-            yield from _uses(item.inner, sql, _operand_before(items, i - 1) if before == "in" else [])
+            is_list = _word(items, i - 1) == "in"
+            yield from _uses(item.inner, sql, _operand_before(items, i - 1) if is_list else [])
         elif item.first.kind == "parameter":
-            is_listed = before in ("", ",") and after in ("", ",") and items[0].word != "select"
-            other = listed_for if is_listed else _other_side(items, i)
-            text = sql[other[0].first.start : other[-1].end] if other else None
-            is_signed = before == "+" and _word(items, i - 2) in {"", *_BEFORE_AN_OPERAND}  # that converts nothing
-            neighbours = {after} if is_signed else {before, after}
-            in_arithmetic = after != "::" and bool(neighbours & {"+", "-", "*", "/", "%"})
-            following = [each.word for each in items[i + 1 : i + 4]]
-            before_null_test = following[:2] == ["is", "null"] or following == ["is", "not", "null"]
-            yield Use(
-                item.first,
-                text,
-                in_arithmetic,
-                counts_rows=before in ("limit", "offset"),
-                tested_for_null=before_null_test and before not in _JOINING | _COMPARING,
-                is_cast_or_joined=(before, after) == ("", "as") or "||" in (before, after),
-            )
+            yield _use(items, i, sql, listed_for)
+
+
+def _use(items: list[_Item], i: int, sql: str, listed_for: list[_Item]) -> Use:
+    before, after = _neighbours(items, i)
+    is_listed = before in ("", ",") and after in ("", ",") and items[0].word != "select"
+    other = listed_for if is_listed else _other_side(items, i)
+    is_signed = before == "+" and _word(items, i - 2) in {"", *_BEFORE_AN_OPERAND}  # that converts nothing
+    operators = {after} if is_signed else {before, after}
+    following = [each.word for each in items[i + 1 : i + 4]]
+    before_null_test = following[:2] == ["is", "null"] or following == ["is", "not", "null"]
+    return Use(
+        token=items[i].first,
+        compared_with=sql[other[0].first.start : other[-1].end] if other else None,
+        in_arithmetic=after != "::" and bool(operators & _ARITHMETIC),
+        counts_rows=before in ("limit", "offset"),
+        tested_for_null=before_null_test and before not in _JOINING | _COMPARING,
+        is_cast_or_joined=(before, after) == ("", "as") or "||" in (before, after),
+    )
+
+
+def _neighbours(items: list[_Item], i: int) -> tuple[str, str]:
+    return _word(items, i - 1), _word(items, i + 1)
 
 
 def _word(items: list[_Item], i: int) -> str:
@@ -98,7 +106,7 @@ def _word(items: list[_Item], i: int) -> str:
 
 
 def _other_side(items: list[_Item], i: int) -> list[_Item]:
-    before, after = _word(items, i - 1), _word(items, i + 1)
+    before, after = _neighbours(items, i)
     if before in _JOINING or after in _JOINING:
         return []
     if before in _COMPARING:

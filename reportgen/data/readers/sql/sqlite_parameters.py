@@ -99,25 +99,25 @@ def _searches_a_typed_column(use: Use, plan: list[str], fetch: Fetch) -> bool:
 
 
 @dataclass(frozen=True)
-class _Outcome:
+class _Digest:
     """A query's answer in brief. A column that only repeats an extreme value has no hash."""
 
-    rows: int
+    n_rows: int
     hashes: list[int | None]
 
-    def differs_from(self, other: "_Outcome") -> bool:
+    def differs_from(self, other: "_Digest") -> bool:
         pairs = zip(self.hashes, other.hashes, strict=False)
-        return self.rows != other.rows or any(None not in pair and pair[0] != pair[1] for pair in pairs)
+        return self.n_rows != other.n_rows or any(None not in pair and pair[0] != pair[1] for pair in pairs)
 
 
-def _outcome(rows: Sequence[Sequence[Any]], spellings: Mapping[str, float]) -> _Outcome:
+def _digest(rows: Sequence[Sequence[Any]], spellings: Mapping[str, float]) -> _Digest:
     """A parameter that is only copied into the answer counts as the same in both its forms."""
     extremes = {*_EXTREME_TEXTS, *_EXTREME_NUMBERS}
     hashes = [
         hash(tuple(map(spellings.get, column, column))) if extremes.isdisjoint(column) else None
         for column in zip(*rows, strict=True)
     ]
-    return _Outcome(len(rows), hashes)
+    return _Digest(len(rows), hashes)
 
 
 def _by_trial(
@@ -135,11 +135,11 @@ def _by_trial(
     forms = [(str(number), number) for number in numbers]  # '7' for '007', so that the two differ in type alone
 
     @cache
-    def outcome(*tried: Any) -> _Outcome:
-        return _outcome(fetch(tried), dict(forms))
+    def digest(*tried: Any) -> _Digest:
+        return _digest(fetch(tried), dict(forms))
 
     def changes_answer(tried: tuple[Any, ...], i: int, others: Sequence[Any]) -> bool:
-        return any(outcome(*tried).differs_from(outcome(*tried[:i], other, *tried[i + 1 :])) for other in others)
+        return any(digest(*tried).differs_from(digest(*tried[:i], other, *tried[i + 1 :])) for other in others)
 
     # As given, '03' can match a text that '3' does not, and so let another condition show its effect.
     choices = [dict.fromkeys([*form, value]) for form, value in zip(forms, values, strict=True)]

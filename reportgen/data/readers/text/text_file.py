@@ -31,7 +31,7 @@ def _copy_as_utf8(path: Path, encoding: str, target: Path) -> None:
 
 
 @dataclass(frozen=True)
-class Line:
+class TextLine:
     offset: int
     text: str
 
@@ -46,8 +46,9 @@ class TextFile:
     @classmethod
     def open(cls, path: Path, encoding: str, scratch: Path) -> "TextFile":
         if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
-            original, path = path, scratch / "utf-8.txt"
-            _copy_as_utf8(original, encoding, path)
+            copy = scratch / "utf-8.txt"
+            _copy_as_utf8(path, encoding, copy)
+            path = copy
         with pa.memory_map(bytes(path)) as mapped:
             content = memoryview(mapped.read_buffer()).cast("B")
         start = len(codecs.BOM_UTF8) if bytes(content[:3]) == codecs.BOM_UTF8 else 0
@@ -59,15 +60,15 @@ class TextFile:
         with self.path.open("rb") as file:
             return any(b'"' in block for block in iter(partial(file.read, _NEARBY_BYTES), b""))
 
-    def first_lines(self, count: int) -> list[Line]:
+    def first_lines(self, count: int) -> list[TextLine]:
         found = itertools.islice(_LINE.finditer(self.content, self.start, self.end), count)
-        return [Line(line.start(), line[0].decode()) for line in found]
+        return [TextLine(line.start(), line[0].decode()) for line in found]
 
-    def last_lines(self, count: int, *, after: int) -> list[Line]:
+    def last_lines(self, count: int, *, after: int) -> list[TextLine]:
         start = max(after, self.end - _NEARBY_BYTES)
         found = list(_LINE.finditer(self.content, start, self.end))
         whole = found if start == after else found[1:]
-        return [Line(line.start(), line[0].decode(errors="replace")) for line in whole[-count:]]
+        return [TextLine(line.start(), line[0].decode(errors="replace")) for line in whole[-count:]]
 
     def lines_over(self, first: int, last: int) -> list[str]:
         """The whole lines from the one that holds the byte `first` to the one that holds `last`."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from reportgen.data.options import Source
 from reportgen.data.readers import margins
-from reportgen.data.readers.row_shape import Row, RowShape
+from reportgen.data.readers.row_shape import RowShape, TextRow
 from reportgen.data.readers.text.text_layout import Layout, find_header, find_without_header, usual_width, with_padding
 from reportgen.data.reading import Wanted, tidy
 from reportgen.data.typing.identifiers import names_a_key
@@ -53,7 +53,7 @@ def find_top(lines: Sequence[str], source: Source, wanted: Wanted) -> Top:
     return _under_header(lines, source, wanted)
 
 
-def _has_row_names(top: Top, rows: Sequence[Row], first_line: str) -> bool:
+def _has_row_names(top: Top, rows: Sequence[TextRow], first_line: str) -> bool:
     """R leaves the column of row names out of the header. A header that lacks its last name looks much the same."""
     names = [row[0] for row in rows]
     if top.has_unnamed_end or len(set(names)) < len(names):
@@ -72,7 +72,7 @@ def _is_fraction(cell: str) -> bool:
     return re.fullmatch(r"-?\d*[.,]\d+", cell) is not None
 
 
-def all_names(top: Top, rows: Sequence[Row], first_line: str, source: Source) -> list[str]:
+def all_names(top: Top, rows: Sequence[TextRow], first_line: str, source: Source) -> list[str]:
     """A name for each value in a row, which is empty where the header has none."""
     width = usual_width(rows)
     whole = [row for row in rows if len(row) == width]

@@ -70,7 +70,9 @@ def _best_header(layouts: Sequence[Layout], lines: Sequence[str], source: Source
         cells = layout.cells(lines[number])
         held = wanted.held_by(cells)
         width = sum(map(bool, cells))
-        return (held, -number, width) if held and width > 1 else (0, width, -number)
+        if held and width > 1:
+            return held, -number, width
+        return 0, width, -number
 
     return max(itertools.product(layouts, numbers), key=merit)
 
