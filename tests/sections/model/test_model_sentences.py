@@ -103,7 +103,8 @@ def test_sample_size_names_the_missed_criteria_and_what_follows(rows, formula, r
 def test_sample_size_counts_the_rarer_outcome_and_never_passes_an_unknown_criterion():
     assert "non-events for its one candidate parameter" in lead("sample_size", None, "I(1 - y) ~ age")
     assert " events for each of 2 candidate parameters" in lead("sample_size", None, "y ~ plan")
-    assert not run(None, "y ~ fold", diagnostics={"sample_size": True}).results.findings.where(rule="sample_size")
+    findings = run(None, "y ~ fold", diagnostics={"sample_size": True}).findings
+    assert "sample_size" not in [finding["rule"] for finding in findings]
 
 
 # Checklist
