@@ -2,24 +2,25 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from reportgen.errors import RefusedError
 from reportgen.formats import Formats
 from reportgen.pipeline.history.follow_up import finding_changes
-from reportgen.pipeline.history.history import changed_inputs
+from reportgen.pipeline.history.inputs import changed_inputs
 from reportgen.results import results_json
-from reportgen.results.differences import differences
+from reportgen.results.differences import VERDICT, WHOLE_ROW, Difference, differences
 from reportgen.results.results import Results
+from reportgen.results.tables.conclusions import Acceptance
+from reportgen.results.tables.models import Coefficient, FitSummary, MetricValue
+from reportgen.results.tables.validation import Shift
 
 # The value that matters most in each table that is listed by default.
-_MAIN = {
-    "metrics": "value",
-    "coefficients": "estimate",
-    "stability": "psi",
-    "fit": "aic",
-    "acceptance": "status",
-    "verdict": "",
+_MAIN_COLUMN = {
+    MetricValue.table: MetricValue.value.stored_name,
+    Coefficient.table: Coefficient.estimate.stored_name,
+    Shift.table: Shift.psi.stored_name,
+    FitSummary.table: FitSummary.aic.stored_name,
+    Acceptance.table: Acceptance.status.stored_name,
 }
 
 
@@ -31,24 +32,28 @@ def _read(path: Path) -> Results:
         raise RefusedError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def _shown(value: object) -> str:
+    return Formats()(value, "short" if isinstance(value, float) else "text")
+
+
+def _matters_most(difference: Difference) -> bool:
+    if difference.table in _MAIN_COLUMN:
+        return difference.column in (_MAIN_COLUMN[difference.table], WHOLE_ROW)
+    return difference.table == VERDICT
+
+
 def compare(first: Path, second: Path, *, everything: bool) -> list[str]:
-    before, after = _read(first), _read(second)
-
-    def show(value: Any) -> str:
-        return Formats()(value, "short" if isinstance(value, float) else "text")
-
-    lines = [
-        f"{row['subject']}: {row['before'] or '—'} → {row['after'] or '—'}" for row in changed_inputs(before, after)
-    ]
+    before = _read(first)
+    after = _read(second)
+    lines = [f"{row.subject}: {row.before or '—'} → {row.after or '—'}" for row in changed_inputs(before, after)]
     for row in finding_changes([before, after]):
-        lines.append(f"Finding {row['change']} ({row['status']}): ".replace("_", " ") + row["message"])
-    rest: Counter[str] = Counter()
-    for each in differences(before, after):
-        if everything or (each.table in _MAIN and each.column in (_MAIN[each.table], "row")):
-            lines.append(
-                f"{' '.join(filter(None, [each.table, each.row, each.column]))}: {show(each.before)} → "
-                f"{show(each.after)}"
-            )
+        lines.append(f"Finding {row.change} ({row.status}): ".replace("_", " ") + row.message)
+    unlisted: Counter[str] = Counter()
+    for difference in differences(before, after):
+        if everything or _matters_most(difference):
+            lines.append(f"{difference.place}: {_shown(difference.before)} → {_shown(difference.after)}")
         else:
-            rest[each.table] += 1
-    return lines + [f"{rest.total():,} more values differ, in {', '.join(rest)}. List them with --all."] * bool(rest)
+            unlisted[difference.table] += 1
+    if unlisted:
+        lines.append(f"{unlisted.total():,} more values differ, in {', '.join(unlisted)}. List them with --all.")
+    return lines

@@ -1,16 +1,23 @@
-"""What differs between two sets of results."""
+"""What differs between two sets of results. Rows are matched by their tables' keys."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from reportgen.formats import is_absent
+from reportgen.results.findings import Finding
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRow, OldRows
+from reportgen.results.table import TABLES, Key, Row
+from reportgen.results.tables.models import MetricValue
 
-_KEYS = "model link sample against name term step g metric test row variable level grade threshold rule subject".split()
-_ABSENT = "(absent)"
+StoredRow = dict[str, Any]
+ABSENT = "(absent)"
+PRESENT = "present"
+VERDICT = "verdict"  # in place of a table
+WHOLE_ROW = "row"  # in place of a column, where only one side has the row
+_PRINTED_FIRST = [column.stored_name for column in (MetricValue.model, MetricValue.link, MetricValue.sample)]
 
 
 @dataclass(frozen=True)
@@ -21,16 +28,35 @@ class Difference:
     before: Any
     after: Any
 
+    @property
+    def place(self) -> str:
+        return " ".join(filter(None, [self.table, self.row, self.column]))
 
-def _keyed(rows: OldRows) -> dict[str, OldRow]:
-    keyed: dict[str, OldRow] = {}
-    seen: dict[str, int] = {}
+
+def keys_of(table: str) -> list[str]:
+    """A table that this version does not know has none, so its rows are matched in order."""
+    keys = [column.stored_name for column in TABLES.get(table, Row).marked(Key)]
+    first = [key for key in _PRINTED_FIRST if key in keys]
+    return first + [key for key in keys if key not in first]
+
+
+def stored_tables(results: Results) -> dict[str, list[StoredRow]]:
+    """With the findings as the first."""
+    tables = {Finding.table: results.findings, **results.tables}
+    return {name: [row.stored() for row in rows] for name, rows in tables.items()}
+
+
+def _by_name(rows: Sequence[StoredRow], keys: Sequence[str]) -> dict[str, StoredRow]:
+    """Each under a name such as `model=primary sample=main`, with a number where the keys do not tell it apart."""
+    named = {}
+    uses: Counter[str] = Counter()
     for row in rows:
-        row = row.published() if hasattr(row, "published") else row
-        key = " ".join(f"{name}={row[name]}" for name in _KEYS if not is_absent(row.get(name)))
-        seen[key] = seen.get(key, 0) + 1
-        keyed[key + f" #{seen[key]}" * (seen[key] > 1 or not key)] = row
-    return keyed
+        name = " ".join(f"{key}={row[key]}" for key in keys if row.get(key) is not None)
+        uses[name] += 1
+        if uses[name] > 1 or not name:
+            name = f"{name} #{uses[name]}".lstrip()
+        named[name] = row
+    return named
 
 
 def same(a: Any, b: Any, tolerance: float) -> bool:
@@ -45,17 +71,29 @@ def same(a: Any, b: Any, tolerance: float) -> bool:
     return bool(a == b)
 
 
+def table_differences(
+    table: str, rows_before: Sequence[StoredRow], rows_after: Sequence[StoredRow], tolerance: float
+) -> Iterator[Difference]:
+    keys = keys_of(table)
+    old = _by_name(rows_before, keys)
+    new = _by_name(rows_after, keys)
+    for name in old | new:
+        if name not in old:
+            yield Difference(table, name, WHOLE_ROW, ABSENT, PRESENT)
+        elif name not in new:
+            yield Difference(table, name, WHOLE_ROW, PRESENT, ABSENT)
+        else:
+            for column in old[name] | new[name]:
+                before = old[name].get(column, ABSENT)
+                after = new[name].get(column, ABSENT)
+                if not same(before, after, tolerance):
+                    yield Difference(table, name, column, before, after)
+
+
 def differences(before: Results, after: Results, tolerance: float = 1e-9) -> Iterator[Difference]:
     if before.verdict != after.verdict:
-        yield Difference("verdict", "", "", before.verdict, after.verdict)
-    old, new = ({"findings": results.findings, **results.tables} for results in (before, after))
+        yield Difference(VERDICT, "", "", before.verdict, after.verdict)
+    old = stored_tables(before)
+    new = stored_tables(after)
     for table in old | new:
-        rows_before, rows_after = _keyed(old.get(table, OldRows())), _keyed(new.get(table, OldRows()))
-        for key in rows_before | rows_after:
-            a, b = rows_before.get(key), rows_after.get(key)
-            if a is None or b is None:
-                yield Difference(table, key, "row", *(_ABSENT if row is None else "present" for row in (a, b)))
-                continue
-            for column in a | b:
-                if not same(a.get(column, _ABSENT), b.get(column, _ABSENT), tolerance):
-                    yield Difference(table, key, column, a.get(column, _ABSENT), b.get(column, _ABSENT))
+        yield from table_differences(table, old.get(table, []), new.get(table, []), tolerance)

@@ -10,11 +10,11 @@ from scipy import stats
 
 from reportgen.pipeline.history import history
 from reportgen.pipeline.history.follow_up import finding_changes
+from reportgen.pipeline.history.inputs import changed_inputs
 from reportgen.pipeline.verify import conventions
-from reportgen.pipeline.verify.numbers import ABSENT, Change
+from reportgen.pipeline.verify.change import Change
 from reportgen.results import results_json
-from reportgen.results.differences import Difference
-from reportgen.results.untyped import OldRows
+from reportgen.results.differences import ABSENT, Difference
 from reportgen.spec import tree
 from tests.support.reading_back import Page
 from tests.support.runs import ROOT, found, one, people, rows_of, run
@@ -109,7 +109,7 @@ def two_samples(name, frame):
 
 def test_only_a_new_sample_under_review_answers_for_the_old_one():
     def outcome(*later):
-        return OldRows(finding_changes([two_samples("y2024", BAD), *later])).where(subject="B").column("change")
+        return [row.change for row in finding_changes([two_samples("y2024", BAD), *later]) if row.subject == "B"]
 
     without = given(GOOD, diagnostics=GRADES).results
     assert outcome(without) == ["not_reassessed"]
@@ -130,8 +130,8 @@ def test_only_a_new_sample_under_review_answers_for_the_old_one():
 def test_a_rule_that_records_no_pass_is_closed_only_where_it_was_tried(rule, bad, diagnostics):
     before = given(bad, diagnostics=diagnostics).results
     for frame, expected in ((GOOD, "closed"), (PENDING, "not_reassessed")):
-        rows = OldRows(finding_changes([before, given(frame, diagnostics=diagnostics).results]))
-        assert rows.where(rule=rule).distinct("change") == [expected]
+        rows = finding_changes([before, given(frame, diagnostics=diagnostics).results])
+        assert {row.change for row in rows if row.rule == rule} == {expected}
 
 
 def drifting(name, shift, *criteria, stability=True):
@@ -218,7 +218,7 @@ def test_a_period_of_format_1_is_followed():
     criterion = {"metric": "hosmer_lemeshow", "g": 10, "min": 0.01}
     spec = {"diagnostics": {"hosmer_lemeshow": True}, "acceptance": [criterion], "thresholds": {"discrimination": 0.6}}
     report = run(**spec, history="past", period="2025")
-    (then,) = OldRows(stored["tables"]["hosmer_lemeshow"]).where(g=10)
+    (then,) = [row for row in stored["tables"]["hosmer_lemeshow"] if row["g"] == 10]
     assert one(report, "history_trend", pick=10, period="2024")["value"] == then["p_value"]
     assert one(report, "history_findings", rule="discrimination")["change"] == "closed"
     assert "age, spline 1" in Page.of(report).table("Coefficients that changed").column("Coefficient")
@@ -255,7 +255,7 @@ def test_a_spec_that_was_stored_folded_is_no_change(stored, changed):
     before = results_json.from_json(results_json.to_json(now), "before")
     assert '"Line\\none"' in now.provenance["spec"]
     before.provenance["spec"] = now.provenance["spec"].replace("Line\\none", f"Line\\n\n  {stored}")
-    assert bool(history.changed_inputs(before, now)) == changed
+    assert bool(changed_inputs(before, now)) == changed
 
 
 def explained(report, table, about, stored=(), column="row"):
@@ -283,5 +283,22 @@ def test_the_released_name_for_rows_without_a_grade_is_recognised():
     assert "without a grade" in explained(report, "findings", about, [finding])
     assert explained(report, "findings", about, [finding | {"value": 0.5}]) is None
     before = results_json.from_json(results_json.to_json(report.results), "before")
-    before.findings.where(subject=finding["subject"])[0].update(about)
+    (renamed,) = [row for row in before.findings if row.subject == finding["subject"]]
+    renamed.subject = about["subject"]
     assert finding_changes([before, report.results]) == []
+
+
+def test_criteria_on_one_number_are_followed_apart():
+    def results(*bounds):
+        criteria = [{"metric": "p_jeffreys", "grade": "B", "min": bound} for bound in bounds]
+        return given(GOOD, diagnostics=GRADES, acceptance=criteria).results
+
+    rows = finding_changes([results(0.9, 0.01), results(0.01, 0.9)])
+    expected = [("opened", "p_jeffreys grade B (2)"), ("closed", "p_jeffreys grade B")]
+    assert [(row.change, row.subject) for row in rows] == expected
+
+
+def test_a_second_criterion_on_a_measure_is_closed_when_it_gets_a_value():
+    criteria = [JEFFREYS, {"metric": "p_jeffreys", "min": 0.001}]
+    period("2024", PENDING, acceptance=criteria)
+    assert changes(period("2025", GOOD, acceptance=criteria), "p_jeffreys (2)") == ["closed"]

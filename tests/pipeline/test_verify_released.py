@@ -12,10 +12,11 @@ import pytest
 
 from reportgen.pipeline import analysis
 from reportgen.pipeline.verify import conventions, verify
-from reportgen.pipeline.verify.numbers import ABSENT, Change
+from reportgen.pipeline.verify.change import Change
 from reportgen.pipeline.verify.released_spec import ReleasedSpec
-from reportgen.results.differences import Difference
+from reportgen.results.differences import ABSENT, Difference
 from reportgen.results.results import Results
+from reportgen.results.tables.data import OutcomeDefinition
 from tests.support.pdf_edits import replace_in_attachment
 from tests.support.runs import FORMULA, ROOT, people, run
 
@@ -73,7 +74,7 @@ def test_a_spec_is_read_as_the_release_read_it():
     frame["y"] = pd.Categorical.from_codes(frame.y, ["no", "yes"])
     frame = frame[["y", "age", "who", "risk"]]
     stored = Results()
-    stored.add("outcome", event="no")
+    stored.add(OutcomeDefinition.from_stored({"event": "no"}))
     values = {
         "profile": "credit",
         "data": {"impute": {"risk": 0.5}},

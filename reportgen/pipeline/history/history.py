@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 
 from reportgen.errors import RefusedError, at
@@ -11,14 +10,16 @@ from reportgen.formats import utf8
 from reportgen.pipeline import output
 from reportgen.pipeline.history import trends
 from reportgen.pipeline.history.follow_up import finding_changes
+from reportgen.pipeline.history.inputs import changed_inputs
 from reportgen.results import results_json
 from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
-from reportgen.results.tables.history import NOT_REASSESSED
-from reportgen.results.untyped import OldRow
-from reportgen.spec import periods, tree
+from reportgen.results.tables.history import NOT_REASSESSED, ChangedCoefficient, FindingChange, Period
+from reportgen.results.tables.models import Coefficient
+from reportgen.spec import periods
 
 _PERIODS_SHOWN = 24
+_SAME_COEFFICIENT = 1e-7  # relative
 
 
 def _stored(folder: Path) -> list[Path]:
@@ -39,8 +40,9 @@ def _before(period: str, folder: Path) -> list[Path]:
 
 
 def _read(path: Path, current: Results) -> Results:
-    stored, name = results_json.from_json(path.read_bytes(), str(path)), current.provenance["name"]
-    if (other := stored.provenance.get("name")) != name:
+    stored = results_json.from_json(path.read_bytes(), str(path))
+    name = current.provenance["name"]
+    if (other := stored.provenance["name"]) != name:
         raise RefusedError(
             f"{path.parent} holds the history of '{other}', not of '{name}'. Give each model a folder of its own, as "
             "history/${SPEC} does. If they are one model, give both the same document.id.",
@@ -50,70 +52,22 @@ def _read(path: Path, current: Results) -> Results:
     return stored
 
 
-def _counterpart(sample: str, now: Results, then: Results) -> str:
-    """The sample under review is compared with the one that was under review then, whatever its name."""
-    return then.headline if sample == now.headline and then.headline else sample
+def _changed_coefficients(earlier: Results, now: Results) -> Iterator[ChangedCoefficient]:
+    def by_name(run: Results) -> dict[str, Coefficient]:
+        return {row.name: row for row in own_link(run, Coefficient).having(Coefficient.estimate)}
 
-
-def _inputs(results: Results) -> dict[str, str]:
-    about = results.provenance
-    found = {
-        f"Spec: {key}": str(value)
-        for key, value in tree.leaves(tree.parse(about["spec"], "a stored spec").values)
-        if key not in ("period", "document.date")
-    }
-    found |= {f"Checksum of the data ({name})": digest[:12] for name, digest in about["data"].items()}
-    found |= {f"Checksum of the saved model ({name})": digest[:12] for name, digest in about["models"].items()}
-    found |= {
-        f"{key.title()} ({row['sample']})": results.formats(row[key], "count")
-        for row in results["samples"]
-        for key in ("rows", "events")
-        if row["sample"] != "cross_validated"
-    }
-    return found | {"reportgen": about["versions"]["reportgen"]}
-
-
-def _is_folded(results: Results) -> bool:
-    """Whether its spec was recorded with long lines folded, which could add a space to a text."""
-    recorded = results.provenance["spec"]
-    return bool(tree.dump(tree.parse(recorded, "a stored spec").values) != recorded)
-
-
-def changed_inputs(first: Results, second: Results) -> list[OldRow]:
-    before, after = _inputs(first), _inputs(second)
-    changed = [key for key in before | after if before.get(key) != after.get(key)]
-    if _is_folded(first) or _is_folded(second):
-        changed = [key for key in changed if before.get(key, "").split() != after.get(key, "").split()]
-    return [{"subject": key, "before": before.get(key, "")[:200], "after": after.get(key, "")[:200]} for key in changed]
-
-
-def _add_trends(runs: list[Results], results: Results) -> None:
-    for number, (series, bounds) in enumerate(trends.followed(results).items(), 1):
-        for run in runs:
-            results.add(
-                "history_trend",
-                series=str(number),
-                **asdict(series),
-                worst=series.takes_worst,
-                **bounds,
-                period=run.provenance["period"],
-                **trends.point(series, bounds, _counterpart(series.sample, results, run), run),
-            )
-
-
-def _add_coefficients(before: Results, results: Results) -> None:
-    old, new = (
-        {row["name"]: row for row in own_link(run, "coefficients").having("estimate")} for run in (before, results)
-    )
+    old = by_name(earlier)
+    new = by_name(now)
     for name, row in (old | new).items():
-        then, now = (rows[name]["estimate"] if name in rows else None for rows in (old, new))
-        if then is None or now is None or not math.isclose(then, now, rel_tol=1e-7):
-            results.add("history_coefficients", name=name, parts=row["parts"], before=then, after=now)
+        before = old[name].estimate if name in old else None
+        after = new[name].estimate if name in new else None
+        if before is None or after is None or not math.isclose(before, after, rel_tol=_SAME_COEFFICIENT):
+            yield ChangedCoefficient(name=name, parts=row.parts, before=before, after=after)
 
 
 def _still_awaited(older: list[Path], last: Results) -> list[Path]:
     """Of the periods too old to be shown, those since the oldest finding that was not reassessed."""
-    waiting = last["history_findings"].where(change=NOT_REASSESSED).column("period")
+    waiting = last[FindingChange].where(FindingChange.change == NOT_REASSESSED).column(FindingChange.period)
     place = periods.places([*waiting, *(path.stem for path in older)])
     return [path for path in older if any(place[period] <= place[path.stem] for period in waiting)]
 
@@ -121,18 +75,20 @@ def _still_awaited(older: list[Path], last: Results) -> list[Path]:
 def compare(folder: Path, results: Results) -> None:
     """Add the tables of "Since the last run". Later periods play no part, so a period can be run again."""
     paths = _before(results.provenance["period"], folder)
-    earlier = [_read(path, results) for path in paths[1 - _PERIODS_SHOWN :]]
+    first_shown = 1 - _PERIODS_SHOWN
+    earlier = [_read(path, results) for path in paths[first_shown:]]
     runs = [*earlier, results]
     for run in runs:
         about = run.provenance
-        results.add("history", period=about["period"], verdict=run.standing, date=about["date"], headline=run.headline)
+        results.add(Period(period=about["period"], verdict=run.standing, date=about["date"], headline=run.headline))
     if not earlier:
         return
-    _add_trends(runs, results)
-    older = [_read(path, results) for path in _still_awaited(paths[: 1 - _PERIODS_SHOWN], earlier[-1])]
-    results.extend("history_findings", finding_changes([*older, *runs]))
-    results.extend("history_inputs", changed_inputs(earlier[-1], results))
-    _add_coefficients(earlier[-1], results)
+    last = earlier[-1]
+    older = [_read(path, results) for path in _still_awaited(paths[:first_shown], last)]
+    results.extend(trends.points(runs))
+    results.extend(finding_changes([*older, *runs]))
+    results.extend(changed_inputs(last, results))
+    results.extend(_changed_coefficients(last, results))
 
 
 @contextmanager
@@ -141,10 +97,14 @@ def adding(folder: Path | None, results: Results) -> Iterator[None]:
     if folder is None:
         yield
         return
-    target, staged = folder / f"{results.provenance['period']}.json", folder / ".reportgen-period"
+    target = folder / f"{results.provenance['period']}.json"
+    staged = folder / ".reportgen-period"
     with output.locked(folder, ".reportgen-history.lock"):
-        for path in {*_stored(folder)[-1:], *[target] * target.exists()}:
-            _read(path, results)
+        # Reading refuses another model's file.
+        for latest in _stored(folder)[-1:]:
+            _read(latest, results)
+        if target.exists():
+            _read(target, results)
         try:
             output.write_durably(staged, utf8(results_json.to_json(results)))
             yield

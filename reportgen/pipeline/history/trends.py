@@ -1,20 +1,28 @@
 """The measures that a history follows: the number that decides each criterion, and then the usual ones."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reportgen.document.criteria import subject
 from reportgen.formats import is_absent
 from reportgen.results.acceptance import fair_style
-from reportgen.results.criteria import BOUNDS, Criterion
-from reportgen.results.metrics import METRICS, by_construction, covered, own_link
+from reportgen.results.criteria import Criterion
+from reportgen.results.metrics import METRICS, Pick, by_construction, covered, own_link
 from reportgen.results.results import Results
+from reportgen.results.rows import Rows
 from reportgen.results.rules import SEVERITY
-from reportgen.results.untyped import OldRow, OldRows
+from reportgen.results.table import Row
+from reportgen.results.tables.conclusions import Acceptance, Review
+from reportgen.results.tables.history import TrendPoint
+from reportgen.results.tables.models import EvaluationCounts
+from reportgen.results.tables.performance import Grade
+from reportgen.results.tables.shapes import Interval
+from reportgen.results.tables.validation import Shift
+from reportgen.study.options import PRIMARY
+from reportgen.study.study import RISK
 
-_USUAL = {"auc": None, "observed_expected": None, "calibration_slope": None, "psi": "(risk)"}
-_TIGHTEST = {"min": max, "warn_min": max, "max": min, "warn_max": min}
+_USUAL = {"auc": None, "observed_expected": None, "calibration_slope": None, "psi": RISK}
 
 
 @dataclass(frozen=True)
@@ -24,46 +32,46 @@ class Series:
     metric: str
     model: str
     sample: str
-    pick: str | int | None
+    pick: Pick
 
     @property
     def takes_worst(self) -> bool:
-        return self.pick is None and METRICS[self.metric].table.table in ("stability", "grades")
+        return self.pick is None and METRICS[self.metric].table in (Shift, Grade)
 
 
-def _covered(series: Series, sample: str, run: Results) -> OldRows:
-    return covered(run, series.metric, series.model, sample, series.pick)
-
-
-def _of_criteria(now: Results) -> dict[Series, OldRow]:
-    """Criteria on the same number share a series, with the tightest of their bounds."""
-    only_the_risk = now["stability"].distinct("variable") == ["(risk)"]
-    criteria: dict[Series, OldRows] = {}
-    for row in now["acceptance"]:
-        pick = "(risk)" if row["metric"] == "psi" and only_the_risk else row["pick"]
-        criteria.setdefault(Series(row["metric"], row["model"], row["sample"], pick), OldRows()).append(row)
-    return {
-        series: {key: _TIGHTEST[key](rows.having(key).column(key), default=None) for key in BOUNDS}
-        for series, rows in criteria.items()
-    }
+def _tightest(series: Series, criteria: Rows[Acceptance]) -> Criterion:
+    """It is not validated, because it may have no bounds, or ones that cross."""
+    return Criterion.model_construct(
+        metric=series.metric,
+        model=series.model,
+        min=max((row.min for row in criteria if row.min is not None), default=None),
+        max=min((row.max for row in criteria if row.max is not None), default=None),
+        warn_min=max((row.warn_min for row in criteria if row.warn_min is not None), default=None),
+        warn_max=min((row.warn_max for row in criteria if row.warn_max is not None), default=None),
+    )
 
 
 def _usual(now: Results) -> Iterator[Series]:
-    roles = {row["sample"]: row["role"] for row in own_link(now, "evaluations")}
-    for sample in now["review"].where(under_review=True).column("sample"):
+    roles = {row.sample: row.role for row in own_link(now, EvaluationCounts)}
+    for sample in now[Review].where(Review.under_review).column(Review.sample):
         for metric, pick in _USUAL.items():
-            series = Series(metric, "primary", sample, pick)
-            has_value = _covered(series, sample, now).having(METRICS[metric].column)
+            has_value = covered(now, metric, PRIMARY, sample, pick).having(METRICS[metric].column)
             if has_value and not by_construction(metric, roles.get(sample)):
-                yield series
+                yield Series(metric, PRIMARY, sample, pick)
 
 
-def followed(now: Results) -> dict[Series, OldRow]:
-    """Each series with today's bounds."""
-    found = _of_criteria(now)
+def _followed(now: Results) -> dict[Series, Criterion]:
+    """Criteria on the same number share a series, with the tightest of their bounds."""
+    only_the_risk = now[Shift].distinct(Shift.variable) == [RISK]
+
+    def series_of(row: Acceptance) -> Series:
+        pick = RISK if only_the_risk and METRICS[row.metric].table is Shift else row.pick
+        return Series(row.metric, row.model, row.sample, pick)
+
+    criteria = now[Acceptance].by(series_of)
     for series in _usual(now):
-        found.setdefault(series, dict.fromkeys(BOUNDS))
-    return found
+        criteria.setdefault(series, Rows())
+    return {series: _tightest(series, rows) for series, rows in criteria.items()}
 
 
 def _standing(value: float, criterion: Criterion) -> tuple[int, float]:
@@ -73,26 +81,69 @@ def _standing(value: float, criterion: Criterion) -> tuple[int, float]:
     return SEVERITY.index(criterion.status(value)), min(above + below, default=0)
 
 
-def _decides(value: float, criterion: Criterion, run: Results) -> bool:
+def _decides(value: float, criterion: Criterion, sample: str, run: Results) -> bool:
     """Whether that run judged its withheld values by the same bounds, and found each of a better status."""
-    same = criterion.model_dump(include={"metric", "model", "sample", *BOUNDS})
-    statuses = run["acceptance"].where(**same, withheld=True).column("status")
-    return bool(statuses) and min(map(SEVERITY.index, statuses)) > SEVERITY.index(criterion.status(value))
+    withheld = run[Acceptance].of(model=criterion.model, sample=sample).where(Acceptance.withheld)
+    alike = withheld.where(
+        Acceptance.metric == criterion.metric,
+        Acceptance.min == criterion.min,
+        Acceptance.max == criterion.max,
+        Acceptance.warn_min == criterion.warn_min,
+        Acceptance.warn_max == criterion.warn_max,
+    )
+    better = SEVERITY[SEVERITY.index(criterion.status(value)) + 1 :]
+    return bool(alike) and all(row.status in better for row in alike)
 
 
-def point(series: Series, bounds: OldRow, sample: str, run: Results) -> OldRow:
-    """A series' value in one run. `subject` says which variable, grade or G it belongs to."""
+def _worst(rows: Rows[Row], criterion: Criterion) -> Row | None:
+    value_of = METRICS[criterion.metric].column
+    return min(rows.having(value_of), key=lambda row: _standing(value_of(row), criterion), default=None)
+
+
+def _point(number: int, series: Series, criterion: Criterion, sample: str, run: Results) -> TrendPoint:
+    """A series' value in one run, whose name for the sample may be another."""
     measure = METRICS[series.metric]
-    criterion = Criterion.model_construct(metric=series.metric, model=series.model, sample=sample, **bounds)
-    rows = _covered(series, sample, run)
-    worst = min(rows.having(measure.column), key=lambda row: _standing(measure.column(row), criterion), default={})
-    withheld = any(is_absent(measure.column(row)) for row in rows.where(withheld=True))
-    if worst and withheld and not _decides(measure.column(worst), criterion, run):
-        worst = {}
-    columns = {"value": measure.column.name, "low": "low", "high": "high"}
-    found: OldRow = {key: math.nan if worst.get(column) is None else worst[column] for key, column in columns.items()}
-    found["style"] = fair_style(criterion, found["value"], run.formats)
-    found["subject"] = subject(series.metric, measure.about(worst) if worst else series.pick, run)
-    if withheld:
-        found["withheld"] = True
-    return found
+    rows = covered(run, series.metric, series.model, sample, series.pick)
+    some_withheld = any(row.withheld and is_absent(measure.column(row)) for row in rows)
+    worst = _worst(rows, criterion)
+    if worst and some_withheld and not _decides(measure.column(worst), criterion, sample, run):
+        worst = None
+    value = measure.column(worst) if worst else math.nan
+    about = measure.about(worst) if worst else series.pick
+    point = TrendPoint(
+        series=str(number),
+        metric=series.metric,
+        model=series.model,
+        sample=series.sample,
+        pick=series.pick,
+        worst=series.takes_worst,
+        min=criterion.min,
+        max=criterion.max,
+        warn_min=criterion.warn_min,
+        warn_max=criterion.warn_max,
+        period=run.provenance["period"],
+        value=value,
+        low=worst.low if isinstance(worst, Interval) else math.nan,
+        high=worst.high if isinstance(worst, Interval) else math.nan,
+        style=fair_style(criterion, value, run.formats),
+        subject=subject(series.metric, about, run),
+        about=about,
+    )
+    if some_withheld:
+        point.withheld = True
+    return point
+
+
+def _counterpart(sample: str, now: Results, then: Results) -> str:
+    """The sample under review is compared with the one that was under review then, whatever its name."""
+    return then.headline if sample == now.headline and then.headline else sample
+
+
+def points(runs: Sequence[Results]) -> list[TrendPoint]:
+    """Each series of the last run, in every run."""
+    now = runs[-1]
+    return [
+        _point(number, series, criterion, _counterpart(series.sample, now, run), run)
+        for number, (series, criterion) in enumerate(_followed(now).items(), 1)
+        for run in runs
+    ]

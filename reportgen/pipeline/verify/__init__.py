@@ -15,9 +15,10 @@ from reportgen.pipeline.verify.released import account_for, check_event
 from reportgen.pipeline.verify.released_spec import VERSION, ReleasedSpec
 from reportgen.pipeline.verify.subject import Subject, Verification, other_verdict
 from reportgen.results import results_json
-from reportgen.results.results import Results
+from reportgen.results.tables.history import Period
 from reportgen.spec import tree
 from reportgen.spec.load import load
+from reportgen.study.options import PRIMARY
 
 _ATTACHED = ("spec.yaml", "results.json", "model.json")
 _NOT_REBUILT = (
@@ -37,18 +38,13 @@ def _open(path: Path) -> tuple[PdfFile, dict[str, bytes]]:
     return pdf, attached
 
 
-def _require_provenance(stored: Results) -> None:
-    kinds = dict.fromkeys(("title", "name", "date", "spec", "spec_sha256"), str)
-    for key, kind in {**kinds, "data": dict, "models": dict, "versions": dict}.items():
-        if not isinstance(stored.provenance[key], kind):
-            raise TypeError(key)
-
-
 def _check_numbers(
     subject: Subject, attached: dict[str, bytes], models: dict[str, list[str]], found: Verification
 ) -> None:
-    stored, fresh = subject.stored, subject.report.results
-    about, same_version = stored.provenance, subject.made_with_this("reportgen")
+    stored = subject.stored
+    fresh = subject.report.results
+    about = stored.provenance
+    same_version = subject.made_with_this("reportgen")
     if attached["spec.yaml"] != about["spec"].encode() or analysis.sha256(about["spec"]) != about["spec_sha256"]:
         found.differences.append("the attached spec is not the one whose SHA-256 the report states")
     data = {name: [digest] for name, digest in fresh.provenance["data"].items()}
@@ -69,7 +65,7 @@ def _check_numbers(
             found.differences.append(other_verdict(stored, fresh))
         found.differences += map(str, changes)
     found.notes.append(f"Recomputed and compared {numbers.count_values(stored):,} values.")
-    if stored["history"]:
+    if stored[Period]:
         found.notes.append("The figures of earlier periods were taken from the report as they stand.")
 
 
@@ -90,7 +86,8 @@ def _rebuild(subject: Subject) -> PdfFile:
 
 
 def _check_pages(subject: Subject, path: Path, found: Verification) -> None:
-    pdf, options = subject.pdf, subject.loaded.spec.document
+    pdf = subject.pdf
+    options = subject.loaded.spec.document
     own_templates = "templates" in subject.lacking or options.templates is not None
     why_not = _why_not_rebuilt(subject, found)
     expected = None if why_not else _rebuild(subject)
@@ -124,7 +121,6 @@ def verify(path: Path, settings: Sequence[str] = ()) -> Verification:
         own_model = Path(scratch, "model.json")
         own_model.write_bytes(attached["model.json"])
         try:
-            _require_provenance(stored)
             json.loads(attached["model.json"]).keys()
             spec.settle_files(own_model)
             lacking = spec.settle_appearance()
@@ -146,7 +142,7 @@ def verify(path: Path, settings: Sequence[str] = ()) -> Verification:
             if isinstance(model.coefficients, str)
         }
     if subject.report.results.provenance.get("model_blurred"):
-        models["primary"] = [subject.report.results.provenance["models"]["primary"]]
+        models[PRIMARY] = [subject.report.results.provenance["models"][PRIMARY]]
     _check_numbers(subject, attached, models, found)
     _check_pages(subject, path, found)
     return found

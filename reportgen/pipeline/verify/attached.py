@@ -12,10 +12,13 @@ from reportgen.data.sources.urls import is_url, without_folders
 from reportgen.errors import RefusedError, missing_extra
 from reportgen.pipeline import analysis
 from reportgen.results.results import Results
+from reportgen.results.tables.data import DataSource
 from reportgen.spec.load import LoadedSpec
 from reportgen.study import saved
+from reportgen.study.options import MAIN, PRIMARY
 
 _APPEARANCE = ("templates", "font", "font_bold", "logo")
+_FRAME = "a data frame"  # as every stored format names that source
 _IN_ARCHIVE = re.compile(r"((?:zip|tar)://[^:]+)::([^:]+)")
 
 
@@ -24,7 +27,7 @@ class OtherDataError(Exception):
 
 
 def from_frame(stored: Results) -> bool:
-    return bool(stored["sources"].where(sample="main", read_as="a data frame"))
+    return bool(stored[DataSource].of(sample=MAIN).where(DataSource.read_as == _FRAME))
 
 
 def frame_copy(loaded: LoadedSpec) -> Any:
@@ -103,12 +106,12 @@ class AttachedSpec:
         )
 
     def _settle_source(self, sample: str, source: dict[str, Any]) -> None:
-        key = "data" if sample == "main" else f"samples.{sample}"
+        key = "data" if sample == MAIN else f"samples.{sample}"
         for option in ("storage_options", "sha256", "connection"):
             source.pop(option, None)
         if f"{key}.path" in self.given:
             return
-        if sample == "main" and from_frame(self.stored):
+        if sample == MAIN and from_frame(self.stored):
             raise RefusedError("The report's data was a data frame. Save it as Parquet, and pass --set data.path=FILE.")
         if "sql" in source and not (f"{key}.sql" in self.given and f"{key}.connection" in self.given):
             raise RefusedError(
@@ -122,7 +125,8 @@ class AttachedSpec:
 
     def _settle_blurred_model(self, primary: dict[str, Any]) -> None:
         """The numbers come from the model as it was given. The report knows it only by its blurred copy."""
-        key, name = "model.coefficients", primary["coefficients"]
+        key = "model.coefficients"
+        name = primary["coefficients"]
         if key in self.given:
             return
 
@@ -132,7 +136,7 @@ class AttachedSpec:
             return [] if copy is model else [analysis.sha256(copy.to_json())]
 
         try:
-            primary["coefficients"] = self._find(name, key, self.stored.provenance["models"]["primary"], digests_of)
+            primary["coefficients"] = self._find(name, key, self.stored.provenance["models"][PRIMARY], digests_of)
         except (RefusedError, OtherDataError):
             raise RefusedError(
                 f"The attached model.json has its small counts blurred, so verify needs '{name}' as the run was "
@@ -141,7 +145,7 @@ class AttachedSpec:
 
     def settle_files(self, own_model: Path) -> None:
         """Point the spec at files with the recorded checksums, and at nothing else."""
-        for sample, source in [("main", self.values.get("data", {})), *self.values.get("samples", {}).items()]:
+        for sample, source in [(MAIN, self.values.get("data", {})), *self.values.get("samples", {}).items()]:
             self._settle_source(sample, source)
         primary = self.values["model"]
         if self.stored.provenance.get("model_blurred"):

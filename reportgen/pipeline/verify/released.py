@@ -7,17 +7,20 @@ from reportgen.errors import RefusedError
 from reportgen.formats import Formats, join
 from reportgen.pipeline.report import Report
 from reportgen.pipeline.verify import conventions, numbers
+from reportgen.pipeline.verify.change import Change
 from reportgen.pipeline.verify.released_spec import VERSION, event_by_position
 from reportgen.pipeline.verify.subject import Subject, Verification, other_verdict
+from reportgen.results.tables.data import FlowStep, OutcomeDefinition, SampleCounts
+from reportgen.results.tables.models import FitSummary
 
-_FROM_READING = ("samples", "flow", "fit")
+_FROM_READING = (SampleCounts, FlowStep, FitSummary)
 _MISREAD = (
     f"The rows or the fit differ. Version {VERSION} misread some files, and differed from R in round(), ifelse() and "
     "%in%. The changelog lists these under 'Check these models'. If one applies, make the report again."
 )
 
 
-def account_for(changes: list[numbers.Change], subject: Subject, found: Verification) -> None:
+def account_for(changes: list[Change], subject: Subject, found: Verification) -> None:
     """What a corrected convention accounts for is a note, unless it changes the verdict."""
     report = subject.report
     if min_cell := subject.as_written.spec.document.min_cell:
@@ -27,13 +30,14 @@ def account_for(changes: list[numbers.Change], subject: Subject, found: Verifica
     if runs.stored.verdict != runs.fresh.verdict:
         decisive = conventions.verdict_reasons(runs, changes, reasons)
         found.differences.append(other_verdict(runs.stored, runs.fresh, decisive))
-    explained: dict[str, list[numbers.Change]] = {}
+    explained: dict[str, list[Change]] = {}
     for change, reason in zip(changes, reasons, strict=True):
         if reason:
             explained.setdefault(reason, []).append(change)
         else:
             found.differences.append(str(change))
-    if any(reason is None and change.table in _FROM_READING for change, reason in zip(changes, reasons, strict=True)):
+    unexplained = [change for change, reason in zip(changes, reasons, strict=True) if reason is None]
+    if any(change.concerns(*_FROM_READING) for change in unexplained):
         found.notes.append(_MISREAD)
     for reason, own in explained.items():
         tables = join(dict.fromkeys(change.table for change in own))
@@ -55,7 +59,7 @@ def check_event(subject: Subject, frame: Any, found: Verification) -> None:
     except RefusedError as refusal:
         found.notes.append(f"Version {VERSION} accepted what would now be refused: {refusal}")
         return
-    if today["outcome"][0]["event"] != label:
+    if today[OutcomeDefinition][0].event != label:
         found.explained.append(f"A convention was corrected since version {VERSION}: {reason}. Make the report again.")
         if today.verdict != subject.stored.verdict:
             found.differences.append(other_verdict(subject.stored, today, [reason]))

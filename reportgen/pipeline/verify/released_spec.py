@@ -13,7 +13,10 @@ from reportgen.pipeline import analysis
 from reportgen.results.metrics import own_link
 from reportgen.results.quotes import QUOTE
 from reportgen.results.results import Results
-from reportgen.results.untyped import OldRows
+from reportgen.results.rows import Rows
+from reportgen.results.tables.data import OutcomeDefinition
+from reportgen.results.tables.models import EvaluationCounts
+from reportgen.results.tables.validation import FoldPlan
 from reportgen.spec.load import LoadedSpec, load
 from reportgen.spec.model import Spec
 from reportgen.study.inputs.derived import ForeignValueError
@@ -26,15 +29,15 @@ _INDEPENDENT_FIRST = ["new", "out_of_fold", "fitted"]
 
 def _headline(stored: Results) -> str | None:
     """The first named sample with both outcomes, else cross-validation, else the main sample."""
-    rows = own_link(stored, "evaluations")
-    ranked = OldRows(row for role in _INDEPENDENT_FIRST for row in rows.where(role=role))
-    best = ranked.first(both_outcomes=True) or ranked.first()
-    return best.get("sample") if best else None
+    rows = own_link(stored, EvaluationCounts)
+    ranked = Rows(row for role in _INDEPENDENT_FIRST for row in rows if row.role == role)
+    best = ranked.first(EvaluationCounts.both_outcomes) or ranked.first()
+    return best.sample if best else None
 
 
 def _old_defaults(spec: Spec, stored: Results) -> Iterator[tuple[str, Any]]:
     folds = spec.sections().get("cross_validation")
-    if folds and stored["folds"] and not {"repeats", "fold_column"} & folds.model_fields_set:
+    if folds and stored[FoldPlan] and not {"repeats", "fold_column"} & folds.model_fields_set:
         yield "diagnostics.cross_validation.repeats", 1
     if spec.profile == "credit" and spec.model.predictions:
         yield "data.keep_defaulted", True
@@ -45,7 +48,8 @@ def _old_defaults(spec: Spec, stored: Results) -> Iterator[tuple[str, Any]]:
 
 def event_by_position(spec: Spec, stored: Results) -> str | None:
     """The label that was modelled, where the spec gave 1 or true: that could match a factor's first level."""
-    label = (stored["outcome"].first() or {}).get("event")
+    outcome = stored[OutcomeDefinition].first()
+    label = outcome.event if outcome else None
     if spec.outcome.event is None or not isinstance(label, str):
         return None
     by_truth = fold(spell(spec.outcome.event)) in _TRUTH_VALUES

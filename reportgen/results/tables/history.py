@@ -3,7 +3,6 @@
 from typing import Any, Literal
 
 from reportgen.results.table import Key, Public, Row, Value
-from reportgen.results.tables.shapes import Interval
 
 Development = Literal["opened", "changed", "closed", "not_reassessed"]
 NOT_REASSESSED: Development = "not_reassessed"
@@ -18,10 +17,11 @@ class Period(Row, table="history"):
     headline: Value[str | None]
 
 
-class TrendPoint(Interval, table="history_trend"):
+class TrendPoint(Row, table="history_trend"):
     """A followed measure in one period, with today's bounds.
 
-    `pick` is the variable, grade or G that is followed. Where the `worst` is followed, `subject` says which that was.
+    `pick` is the variable, grade or G that is followed. Where the `worst` is followed, `about` says which that was,
+    and `subject` says so in words.
     """
 
     series: Value[str]
@@ -36,6 +36,8 @@ class TrendPoint(Interval, table="history_trend"):
     warn_max: Public[float | None]
     period: Key[str]
     value: Value[float]
+    low: Value[float]
+    high: Value[float]
     style: Value[str]
     subject: Value[str | None]
     about: Public[str | int | None]
@@ -71,4 +73,4 @@ class ChangedCoefficient(Row, table="history_coefficients"):
     after: Value[float | None]
 
 
-ALL_TABLES: tuple[type[Row], ...] = (Period, TrendPoint, FindingChange, ChangedInput, ChangedCoefficient)
+HISTORY_TABLES: tuple[type[Row], ...] = (Period, TrendPoint, FindingChange, ChangedInput, ChangedCoefficient)
