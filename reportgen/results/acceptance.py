@@ -15,18 +15,8 @@ UNTYPED = True
 _SHOWN_IN = "summary"
 
 if UNTYPED:
-    from reportgen.results.untyped import OldRow
 
     NOT_ONE_GRADE = {"(all)": "all grades", "(no grade)": "rows without a grade"}
-
-    def bounds_text(row: OldRow, show: Formats) -> str:
-        def stated(*pairs: tuple[str, str]) -> list[str]:
-            return [f"{words} {show(row[key], 'short')}" for key, words in pairs if row[key] is not None]
-
-        parts = [" and ".join(stated(("min", "at least"), ("max", "at most")))]
-        if warnings := stated(("warn_min", "below"), ("warn_max", "above")):
-            parts.append(f"warning {' or '.join(warnings)}")
-        return "; ".join(filter(None, parts))
 
     def current_subject(stored: str) -> str:
         return stored.replace("grade (no grade)", NOT_ONE_GRADE["(no grade)"])

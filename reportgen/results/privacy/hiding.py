@@ -23,8 +23,6 @@ WITHHELD = float("nan")
 def hide(row: R, *columns: ResultColumn[R, Any]) -> None:
     """An optional column that the row was not given stays out of it."""
     for column in columns:
-        if UNTYPED and isinstance(column, str):
-            column = row.table_columns[column]
         if column.is_given(row):
             column.put(row, WITHHELD)
     row.withheld = True

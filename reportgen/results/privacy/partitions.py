@@ -11,7 +11,7 @@ from reportgen.results.privacy.rankings import has_given_risks
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.data import Descriptive, SampleCounts
-from reportgen.results.tables.performance import Grade, InformationValue, Migration, Subgroup
+from reportgen.results.tables.performance import Grade, InformationValue, Migration, MigrationBasis, Subgroup
 from reportgen.results.tables.shapes import Tally
 from reportgen.stats.small_cells import is_small, to_hide
 from reportgen.study.options import MAIN
@@ -91,7 +91,15 @@ def _cells_to_hide(cells: Sequence[_Cell], of_hidden_grades: Sequence[str], leas
     return hidden
 
 
+def _hide_those_left_out(results: Results, least: int) -> None:
+    """The number without a previous grade would tell the sum of the hidden cells."""
+    for basis in results[MigrationBasis]:
+        if basis.missing and any(is_small(people, least) for people in basis.cells):
+            hide(basis, MigrationBasis.missing)
+
+
 def hide_migration(results: Results, least: int) -> None:
+    _hide_those_left_out(results, least)
     for sample, moves in results[Migration].by(Migration.sample).items():
         cells = _cells(moves, results[Grade].of(sample=sample))
         hidden = _cells_to_hide(cells, hidden_grades(results, sample), least)

@@ -2,7 +2,7 @@
 
 import math
 
-from reportgen.results.table import Count, FromCount, Key, Public, Row, Value, optional
+from reportgen.results.table import Count, FromCount, Key, Public, Row, Unstored, Value, optional
 from reportgen.results.tables.shapes import ChiSquareTest, CurvePoint, Drawn, Interval, OfEvaluation, Tally
 
 ALL_GRADES = "(all)"
@@ -188,6 +188,7 @@ class MigrationBasis(OfEvaluation, table="migration_basis"):
     some_ungraded: Value[bool]
     undersampled: Value[bool]
     weighted: Value[bool]
+    cells: Unstored[list[float]]  # the people of every move, and of those from or to no grade
 
 
 class Subgroup(OfEvaluation, Tally, table="subgroups"):

@@ -10,7 +10,6 @@ from reportgen.document.blocks import Block, Text
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.frame import Column
-from reportgen.results.privacy.hiding import WITHHELD
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.performance import Migration, MigrationBasis, ScaleGrade
@@ -65,7 +64,7 @@ def _any_small(counts: Array, min_cell: int) -> bool:
 def _basis(graded: GradedSample, events: Array, non_events: Array, min_cell: int) -> MigrationBasis:
     seen = events + non_events
     is_undersampled = graded.evaluation.sample.inflation != 1
-    basis = MigrationBasis(
+    return MigrationBasis(
         model=graded.model,
         sample=graded.sample,
         missing=seen[0].sum(),
@@ -73,16 +72,8 @@ def _basis(graded: GradedSample, events: Array, non_events: Array, min_cell: int
         undersampled=is_undersampled,
         # Beside its rows, a weighted share tells a cell's events.
         weighted=is_undersampled and not _any_small(np.stack([events, non_events]), min_cell),
+        cells=seen.ravel().tolist(),
     )
-    if basis.missing and _any_small(seen, min_cell):
-        _withhold_missing(basis)
-    return basis
-
-
-def _withhold_missing(basis: MigrationBasis) -> None:
-    """Privacy: the number left out tells the sum of the hidden cells. It goes here, where all cells are known."""
-    basis.missing = WITHHELD
-    basis.withheld = True
 
 
 @dataclass(frozen=True)
