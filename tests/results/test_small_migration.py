@@ -1,10 +1,12 @@
+import math
+
 import pandas as pd
 import pytest
 
 from tests.support.runs import one, run
 
 
-@pytest.mark.parametrize(("moved", "missing"), [(20, 40), (2, None)])
+@pytest.mark.parametrize(("moved", "missing"), [(20, 40), (2, math.nan)])
 def test_the_number_without_a_previous_grade_goes_where_any_move_is_small(moved, missing):
     moves = {("A", "A"): 60, ("B", "B"): 60, ("A", "B"): moved, (None, "A"): 20, (None, "B"): 20}
     frame = pd.DataFrame([move for move, count in moves.items() for _ in range(count)], columns=["before", "grade"])
@@ -18,4 +20,4 @@ def test_the_number_without_a_previous_grade_goes_where_any_move_is_small(moved,
         diagnostics={"grades": {"column": "grade", "previous": "before"}},
         document={"min_cell": 5},
     )
-    assert one(report, "migration_basis", sample="main")["missing"] == missing
+    assert one(report, "migration_basis", sample="main")["missing"] == pytest.approx(missing, nan_ok=True)
