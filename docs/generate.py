@@ -1,5 +1,6 @@
-"""Write spec.md and spec.schema.json from the spec's models: make docs"""
+"""Write spec.md and spec.schema.json from the spec's models, and tables.md from the tables' classes: make docs"""
 
+import inspect
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +11,7 @@ from reportgen.document import words
 from reportgen.document.findings import about_rule
 from reportgen.formula.functions import FUNCTIONS
 from reportgen.results.metrics import METRICS
+from reportgen.results.table import TABLES, Count, Key, ResultColumn, Row, Unstored
 from reportgen.sections.order import PROFILES, RULES, SECTIONS
 from reportgen.spec.schema import json_schema
 
@@ -21,6 +23,18 @@ A spec is YAML 1.2. `data` and `model` are enough, and unknown keys are refused.
 holds them, and paths in `--set` to the working folder. For completion in an editor, save `reportgen schema` (or
 [spec.schema.json](spec.schema.json)) beside the spec, and start the spec with
 `# yaml-language-server: $schema=spec.schema.json`.
+"""
+
+TABLES_INTRODUCTION = """# The tables of results.json
+
+<!-- Made by `make docs` from the tables' classes. Edit those, or docs/generate.py. -->
+
+`findings` stands at the top of the file, and the others under `tables`. A run has only the tables that apply to it.
+
+- **Keys** say which row it is. `reportgen diff` and `reportgen verify` match rows by them, or else in order.
+- **Counts** are numbers of people. Under `document.min_cell`, no small one is published.
+- An undefined number is `null`. So is a withheld one, and its row then has `withheld: true`.
+- A column in *italics* is only in some rows.
 """
 
 
@@ -153,9 +167,34 @@ def reference() -> str:
     )
 
 
+def column_name(column: ResultColumn[Any, Any]) -> str:
+    name = f"`{column.stored_name}`"
+    return name if column.is_required else f"*{name}*"
+
+
+def described(name: str, row: type[Row]) -> str:
+    """Only the first paragraph of a docstring is for users."""
+    groups: dict[str, list[str]] = {"Keys": [], "Counts": [], "Values": []}
+    for column in row.table_columns.values():
+        if column.mark is not Unstored and column is not Row.withheld:
+            heading = {Key: "Keys", Count: "Counts"}.get(column.mark, "Values")
+            groups[heading].append(column_name(column))
+    meaning = inspect.cleandoc(row.__doc__ or "").split("\n\n")[0]
+    lines = [f"- {heading}: {', '.join(columns)}\n" for heading, columns in groups.items() if columns]
+    return f"## `{name}`\n\n{meaning}\n\n{''.join(lines)}"
+
+
+def tables() -> str:
+    return "\n".join([TABLES_INTRODUCTION, *(described(name, TABLES[name]) for name in sorted(TABLES))])
+
+
 def files() -> dict[Path, str]:
     here = Path(__file__).parent
-    return {here / "spec.md": reference(), here / "spec.schema.json": json.dumps(json_schema(), indent=1) + "\n"}
+    return {
+        here / "spec.md": reference(),
+        here / "spec.schema.json": json.dumps(json_schema(), indent=1) + "\n",
+        here / "tables.md": tables(),
+    }
 
 
 if __name__ == "__main__":

@@ -32,14 +32,21 @@ def upgraded(content: Any, migrations: Sequence[Migration], name: str) -> Conten
     return {**content, "format": today}
 
 
+def _part(content: Content, key: str) -> Content:
+    """One that is absent or damaged is left for the schema to judge, which can say where the fault is."""
+    part = content.get(key)
+    return part if isinstance(part, dict) else {}
+
+
 def model_1_to_2(model: Content) -> None:
     model["dates"] = None  # not known, which is other than that there were none
     model["column_states"] = {}
-    if baseline := model.get("baseline"):
-        baseline["cross_validated_auc"] = None
-        baseline["counts_gaps"] = False
-        for distribution in baseline["distributions"].values():
-            distribution["bins"]["peaks"] = []
+    baseline = _part(model, "baseline")
+    baseline["cross_validated_auc"] = None
+    baseline["counts_gaps"] = False
+    distributions = _part(baseline, "distributions")
+    for name in distributions:
+        _part(_part(distributions, name), "bins")["peaks"] = []
 
 
 def _named_in(subject: str | None, metric: str) -> str | int | None:

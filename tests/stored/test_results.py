@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 import reportgen
+import reportgen.sections.order  # which declares the sections' own tables
 from reportgen.errors import RefusedError
 from reportgen.results import results_json
+from reportgen.results.table import TABLES
 from reportgen.results.tables.history import FindingChange
 from reportgen.stored import migrations, results_file
 from tests.stored import make
@@ -104,3 +106,13 @@ def test_a_released_history_is_continued(project):
 def test_damaged_results_are_refused_with_their_fault(change, says):
     with pytest.raises(RefusedError, match=says):
         results_json.from_json(json.dumps(json.loads(GRADED.read_bytes()) | change), "results.json")
+
+
+def test_every_released_table_and_column_is_still_declared():
+    """Renaming one needs a migration, or earlier periods would silently lack it."""
+    found = set()
+    for path in FILES:
+        for table, rows in results_file.from_text(path.read_bytes(), path.name)["tables"].items():
+            found |= {(table, column) for row in rows for column in row}
+    declared = {(name, column.stored_name) for name, row in TABLES.items() for column in row.table_columns.values()}
+    assert found - declared == set()
