@@ -28,7 +28,7 @@ def extreme(strict: Any, lenient: Any) -> Function:
         if not arguments.rest:
             raise arguments.refusal("give at least one value.")
         values = [numbers(arguments.evaluate(node), node) for node in arguments.rest]
-        return Column(reduce(lenient if arguments.flag("na.rm", False) else strict, values))
+        return Column(reduce(lenient if arguments.flag("na.rm", default=False) else strict, values))
 
     return apply
 

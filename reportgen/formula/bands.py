@@ -1,5 +1,7 @@
 """cut(): numbers in bands, and dates in periods."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from reportgen import limits
@@ -11,22 +13,26 @@ from reportgen.formula.syntax import calls
 from reportgen.frame import Column
 
 
-def _interval_labels(breaks: list[float], digits: int, right: bool, closed: bool) -> list[str]:
+def _break_texts(breaks: list[float], digits: int) -> list[str]:
+    """With as many more digits as tell the breaks apart."""
     for shown in range(digits, max(digits, 12) + 1):
         texts = [f"{value:.{shown}g}".replace("inf", "Inf") for value in breaks]
         if len(set(texts)) == len(texts):
-            break
-    else:
-        texts = [repr(value) for value in breaks]
+            return texts
+    return [repr(value) for value in breaks]
+
+
+def _interval_labels(breaks: list[float], digits: int, *, right: bool, closed: bool) -> list[str]:
+    texts = _break_texts(breaks, digits)
     if texts[0] == "-Inf" and texts[-1] == "Inf":
         texts[-1] = " Inf"  # R pads it
-    last = len(texts) - 2
-    return [
-        ("(" if right and not (closed and i == 0) else "[")
-        + f"{texts[i]},{texts[i + 1]}"
-        + ("]" if right or (closed and i == last) else ")")
-        for i in range(last + 1)
-    ]
+    opening, closing = "(]" if right else "[)"
+    labels = [f"{opening}{low},{high}{closing}" for low, high in pairwise(texts)]
+    if closed and right:
+        labels[0] = "[" + labels[0].removeprefix("(")
+    elif closed:
+        labels[-1] = labels[-1].removesuffix(")") + "]"
+    return labels
 
 
 def _even_breaks(arguments: Arguments, x: Array) -> list[float]:
@@ -58,8 +64,8 @@ def cut(arguments: Arguments) -> Column:
             raise arguments.refusal('dates are cut by "year", "quarter" or "month".')
         return period(column, str(unit))
     x = arguments.numbers("x")
-    right = arguments.flag("right", True)
-    closed = arguments.flag("include.lowest", False)
+    right = arguments.flag("right", default=True)
+    closed = arguments.flag("include.lowest", default=False)
     breaks = sorted(arguments.fixed_numbers("breaks", finite=False) or [])
     has_quantiles = bool(breaks and calls(arguments.nodes["breaks"], "quantile"))
     is_count = len(breaks) == 1 and not summary_calls(arguments.nodes["breaks"])
@@ -78,8 +84,10 @@ def cut(arguments: Arguments) -> Column:
     if open_above:
         x = np.minimum(x, np.nextafter(breaks[-1], -np.inf))
     index = np.searchsorted(breaks, x, "left" if right else "right") - 1
-    if closed:
-        index[x == breaks[0 if right else -1]] = 0 if right else len(breaks) - 2
+    if closed and right:
+        index[x == breaks[0]] = 0
+    elif closed:
+        index[x == breaks[-1]] = len(breaks) - 2
     index[(index >= len(breaks) - 1) | np.isnan(x)] = -1
-    labels = _interval_labels(breaks, arguments.whole("dig.lab", 1, 15) or 3, right, closed)
+    labels = _interval_labels(breaks, arguments.whole("dig.lab", 1, 15) or 3, right=right, closed=closed)
     return labelled(arguments, Column(index.astype(np.int32), "category", tuple(labels)))

@@ -13,24 +13,29 @@ from reportgen.stats.weighted import mean_and_sd, quantiles
 
 def scale(arguments: Arguments) -> Column:
     x = arguments.numbers("x")
-    given = [(arguments.constants(name) or [True])[0] for name in ("center", "scale")]
-    if not all(isinstance(value, bool | float) for value in given):
+    given_centre = (arguments.constants("center") or [True])[0]
+    given_spread = (arguments.constants("scale") or [True])[0]
+    if not (isinstance(given_centre, bool | float) and isinstance(given_spread, bool | float)):
         raise arguments.refusal("'center' and 'scale' must each be TRUE, FALSE or a number.")
 
     def find(values: Array, weights: Array) -> list[float]:
-        centre = mean_and_sd(values, weights)[0] if given[0] is True else float(given[0])
-        spread = float(np.sqrt((values - centre) ** 2 @ weights / max(weights.sum() - 1, 1)))
-        return [centre, (spread if given[1] is True else given[1]) or 1.0]
+        centre = mean_and_sd(values, weights)[0] if given_centre is True else float(given_centre)
+        spread = given_spread
+        if given_spread is True:
+            spread = float(np.sqrt((values - centre) ** 2 @ weights / max(weights.sum() - 1, 1)))
+        return [centre, spread or 1.0]
 
-    learnt = any(value is True for value in given)
-    centre, spread = arguments.learn("centre and scale", x, find) if learnt else (given[0], given[1] or 1)
-    return Column((x - centre) / spread)
+    if given_centre is True or given_spread is True:
+        centre, spread = arguments.learn("centre and scale", x, find)
+        return Column((x - centre) / spread)
+    return Column((x - given_centre) / (given_spread or 1))
 
 
 def poly(arguments: Arguments) -> Basis:
     """Orthogonal polynomials by their three-term recurrence."""
-    x, degree = arguments.numbers("x"), arguments.whole("degree", 1, 20) or 1
-    if arguments.flag("raw", False):
+    x = arguments.numbers("x")
+    degree = arguments.whole("degree", 1, 20) or 1
+    if arguments.flag("raw", default=False):
         return Basis(x ** np.arange(1, degree + 1)[:, None])
 
     def polynomials(values: Array, centres: list[float], norms: list[float]) -> list[Array]:
@@ -55,54 +60,63 @@ def poly(arguments: Arguments) -> Basis:
     return Basis(np.array(polynomials(x, **learnt)[1:]) / np.sqrt(learnt["norms"][1:])[:, None])
 
 
-def _knots(arguments: Arguments, x: Array, degree: int, spent: int) -> Array:
+def _knots(arguments: Arguments, x: Array, degree: int, *, spent: int) -> Array:
     """The full knot sequence. `spent` is the number of columns that a spline without inner knots has."""
-    inner, boundary = arguments.fixed_numbers("knots"), arguments.fixed_numbers("Boundary.knots", 2)
-    count = max((arguments.whole("df", 1, limits.BASIS_COLUMNS) or 0) - spent, 0) if inner is None else 0
+    inner = arguments.fixed_numbers("knots")
+    boundary = arguments.fixed_numbers("Boundary.knots", 2)
+    n_to_place = 0
+    if inner is None:
+        df = arguments.whole("df", 1, limits.BASIS_COLUMNS) or 0
+        n_to_place = max(df - spent, 0)
 
     def find(values: Array, weights: Array) -> dict[str, Any]:
         low, high = sorted(boundary or (float(values.min()), float(values.max())))
         inside = (values >= low) & (values <= high)
-        if count and not inside.any():
+        if not n_to_place:
+            return {"knots": inner or [], "boundary": [low, high]}
+        if not inside.any():
             raise arguments.refusal("no value lies between the boundary knots.")
-        places = (
-            quantiles(values[inside], weights[inside], np.arange(1, count + 1) / (count + 1)).tolist() if count else []
-        )
-        return {"knots": inner or places, "boundary": [low, high]}
+        shares = np.arange(1, n_to_place + 1) / (n_to_place + 1)
+        return {"knots": quantiles(values[inside], weights[inside], shares).tolist(), "boundary": [low, high]}
 
-    stated = {"knots": inner or [], "boundary": sorted(boundary or [])}
-    learnt = stated if boundary and not count else arguments.learn("knots", x, find)
+    if boundary and not n_to_place:
+        learnt = {"knots": inner or [], "boundary": sorted(boundary)}
+    else:
+        learnt = arguments.learn("knots", x, find)
     low, high = learnt["boundary"]
     if not (low < high and all(low <= knot < high for knot in learnt["knots"])):
+        places = ", ".join(f"{knot:g}" for knot in learnt["knots"])
         raise arguments.refusal(
-            f"the knots ({', '.join(f'{k:g}' for k in learnt['knots'])}) must lie inside the range {low:g} to "
-            f"{high:g}. "
-            "Give other knots, or a smaller df."
+            f"the knots ({places}) must lie inside the range {low:g} to {high:g}. Give other knots, or a smaller df."
         )
     if len(learnt["knots"]) > limits.BASIS_COLUMNS:
         raise arguments.refusal(f"the limit is {limits.BASIS_COLUMNS} knots.")
-    return np.sort([*[low, high] * (degree + 1), *learnt["knots"]])
+    return np.sort([*np.repeat([low, high], degree + 1), *learnt["knots"]])
 
 
-def _splines(knots: Array, degree: int, intercept: bool) -> Any:
+def _splines(knots: Array, degree: int, *, intercept: bool) -> Any:
     from scipy.interpolate import BSpline
 
     return BSpline(knots, np.eye(len(knots) - degree - 1)[:, 0 if intercept else 1 :], degree)
 
 
 def bs(arguments: Arguments) -> Basis:
-    x, degree = arguments.numbers("x"), arguments.whole("degree", 1, 10) or 3
-    intercept = arguments.flag("intercept", False)
-    return Basis(_splines(_knots(arguments, x, degree, degree + intercept), degree, intercept)(x).T)
+    x = arguments.numbers("x")
+    degree = arguments.whole("degree", 1, 10) or 3
+    intercept = arguments.flag("intercept", default=False)
+    knots = _knots(arguments, x, degree, spent=degree + 1 if intercept else degree)
+    return Basis(_splines(knots, degree, intercept=intercept)(x).T)
 
 
 def ns(arguments: Arguments) -> Basis:
     """Cubic B-splines without curvature at the boundary knots, continued as lines beyond them."""
-    x, intercept = arguments.numbers("x"), arguments.flag("intercept", False)
-    knots = _knots(arguments, x, 3, 1 + intercept)
-    splines = _splines(knots, 3, intercept)
+    x = arguments.numbers("x")
+    intercept = arguments.flag("intercept", default=False)
+    knots = _knots(arguments, x, 3, spent=2 if intercept else 1)
+    splines = _splines(knots, 3, intercept=intercept)
     natural = np.linalg.qr(splines(knots[[0, -1]], nu=2).T, mode="complete")[0][:, 2:]
     inside = np.clip(x, knots[0], knots[-1])
-    values, beyond = splines(inside), np.flatnonzero(x != inside)
+    values = splines(inside)
+    beyond = np.flatnonzero(x != inside)
     values[beyond] += (x - inside)[beyond, None] * splines(inside[beyond], nu=1)
     return Basis(natural.T @ values.T)

@@ -119,7 +119,8 @@ def factor(arguments: Arguments) -> Column:
 
 
 def relevel(arguments: Arguments) -> Column:
-    column, reference = arguments.column("x").as_category(), arguments.constants("ref")
+    column = arguments.column("x").as_category()
+    reference = arguments.constants("ref")
     if not reference or reference[0] is None:
         raise arguments.refusal("name the reference level with ref.")
     if arguments.scope.weights is None and locate(column, reference[:1])[0] < 0:
@@ -133,7 +134,7 @@ def relevel(arguments: Arguments) -> Column:
 def add_na(arguments: Arguments) -> Column:
     """Gaps as a last level of their own."""
     column = arguments.column("x").as_category()
-    if arguments.flag("ifany", False) and not column.missing.any():
+    if arguments.flag("ifany", default=False) and not column.missing.any():
         return column
     level = "NA" if match(["NA"], column.levels)[0] < 0 else "<NA>"
     values = np.where(column.missing, np.int32(len(column.levels)), column.values)
@@ -143,12 +144,11 @@ def add_na(arguments: Arguments) -> Column:
 def as_numeric(arguments: Arguments) -> Column:
     """A category's codes. They are remembered, so that a file with other levels gets the same numbers."""
     column = arguments.column("x")
-    state, key = arguments.scope.state, show(arguments.call)
     if column.kind != "category":
         return Column(column.values)
     own = column.codes or level_numbers(column) or range(1, len(column.levels) + 1)
     codes = {level: float(code) for level, code in zip(column.levels, own, strict=True) if not np.isnan(code)}
-    codes = state.setdefault(key, codes) if arguments.scope.weights is not None else state.get(key, codes)
+    codes = arguments.remembered(codes)
     column = respelt(column, list(codes))
     return Column(by_level(column, np.append(list(codes.values()), np.nan)[match(column.levels, list(codes))]))
 
@@ -158,8 +158,11 @@ def period(column: Column, unit: str) -> Column:
     months = calendar_months(column.values)
     step = {"year": 12, "quarter": 3, "month": 1}[unit]
     periods = Column(months // step * step).as_category()
-    pattern = {"year": "{0}", "quarter": "{0}-Q{2}", "month": "{0}-{1:02}"}[unit]
-    levels = (pattern.format(1970 + int(m) // 12, int(m) % 12 + 1, int(m) % 12 // 3 + 1) for m in periods.codes or ())
+    pattern = {"year": "{year}", "quarter": "{year}-Q{quarter}", "month": "{year}-{month:02}"}[unit]
+    levels = []
+    for start in periods.codes or ():
+        years, month = divmod(int(start), 12)
+        levels.append(pattern.format(year=1970 + years, quarter=month // 3 + 1, month=month + 1))
     return Column(periods.values, "category", tuple(levels), label=column.label)
 
 
@@ -171,7 +174,8 @@ def calendar_months(days: Array) -> Array:
 
 def unite(first: Column, second: Column) -> tuple[Column, Column]:
     """Two columns over one set of levels."""
-    first, second = first.as_category(), second.as_category()
+    first = first.as_category()
+    second = second.as_category()
     extra = [level for level, i in zip(second.levels, match(second.levels, first.levels), strict=True) if i < 0]
     levels = sorted([*first.levels, *extra], key=alphabetical)
     return replace(first, codes=None).with_levels(levels), replace(second, codes=None).with_levels(levels)
@@ -206,41 +210,53 @@ def ranked(arguments: Arguments, column: Column, other: Column) -> tuple[Array, 
     """Two texts as ranks. The order of levels is remembered, because another file may not have one."""
     own = [column.levels[i] for i in np.argsort(column.codes or range(len(column.levels)), kind="stable")]
     order = None if own == sorted(own, key=alphabetical) else own
-    state, key = arguments.scope.state, show(arguments.call)
-    if order and column.order_in_doubt and key not in state:
+    if order and column.order_in_doubt and show(arguments.call) not in arguments.scope.state:
         raise arguments.refusal(
             f"the data does not declare the levels ordered, and has them as {listed(order, 6)}, which is just how "
             "they first appear. List them in the order that you mean, under data.categorical."
         )
-    order = state.setdefault(key, order) if arguments.scope.weights is not None else state.get(key, order)
+    order = arguments.remembered(order)
     if order is None:
         return comparable(column, other, [])
     for levels in (other.used_levels(), column.used_levels()):
-        for level in (level for level, i in zip(levels, match(levels, order), strict=True) if i < 0):
-            raise arguments.refusal(f"'{level}' has no place in the order of the levels. {suggest(level, order)}")
+        for level, place in zip(levels, match(levels, order), strict=True):
+            if place < 0:
+                raise arguments.refusal(f"'{level}' has no place in the order of the levels. {suggest(level, order)}")
     return by_level(column, match(column.levels, order)), by_level(other, match(other.levels, order))
+
+
+def _is_an_absent_level(fixed: Column, column: Column) -> bool:
+    return len(fixed.values) == 1 and bool(fixed.levels) and match(fixed.levels, column.levels)[0] < 0
+
+
+def _as_numbers_like(text: Column, number: Column) -> Array:
+    """A category's values, for a comparison with a column of numbers."""
+    labelled_codes = {label: code for code, label in number.value_labels.items()}
+    positions = match(text.levels, list(labelled_codes))
+    if (positions >= 0).all():
+        return by_level(text, np.array(list(labelled_codes.values()))[positions])
+    values = level_numbers(text) or text.codes
+    if values is not None:
+        return by_level(text, values)
+    if are_truth_values(text.levels) and np.isin(number.values[~number.missing], (0, 1)).all():
+        return by_level(text, [float(fold(level) == "true") for level in text.levels])
+    raise RefusedError(f"Text such as '{text.levels[0]}' cannot be compared with a number.")
 
 
 def comparable(column: Column, other: Column, unmatched: list[str]) -> tuple[Array, Array]:
     """Two columns as numbers that compare as the values do. `other` is the fixed value, where one is fixed."""
-    kinds = {column.kind, other.kind}
-    if "date" in kinds:
+    if "date" in (column.kind, other.kind):
         return days(column), days(other)
-    if "category" not in kinds:
-        return column.values, other.values
-    if len(kinds) == 1:
-        if len(other.values) == 1 and other.levels and match(other.levels, column.levels)[0] < 0:
+    if column.kind == other.kind == "category":
+        if _is_an_absent_level(other, column):
             column = _with_label(column, other.levels[0])
-        if len(other.values) == 1 and other.levels and match(other.levels, column.levels)[0] < 0:
+        if _is_an_absent_level(other, column):
             unmatched += other.levels
-        ranks = np.arange(len((united := unite(column, other))[0].levels))
-        return by_level(united[0], ranks), by_level(united[1], ranks)
-    text, number = (column, other) if column.kind == "category" else (other, column)
-    labels = {label: code for code, label in number.value_labels.items()}
-    positions = match(text.levels, list(labels))
-    values = np.array(list(labels.values()))[positions] if (positions >= 0).all() else level_numbers(text) or text.codes
-    if values is None and are_truth_values(text.levels) and np.isin(number.values[~number.missing], (0, 1)).all():
-        values = [float(fold(level) == "true") for level in text.levels]
-    if values is None:
-        raise RefusedError(f"Text such as '{text.levels[0]}' cannot be compared with a number.")
-    return (by_level(text, values), number.values) if text is column else (number.values, by_level(text, values))
+        column, other = unite(column, other)
+        ranks = np.arange(len(column.levels))
+        return by_level(column, ranks), by_level(other, ranks)
+    if column.kind == "category":
+        return _as_numbers_like(column, other), other.values
+    if other.kind == "category":
+        return column.values, _as_numbers_like(other, column)
+    return column.values, other.values

@@ -31,7 +31,8 @@ def _crossed(left: Column, right: Column, separator: str, *, drop: bool, left_sl
 
 def _factors(arguments: Arguments) -> list[Column]:
     """Each is spelt as it was in training, so that TRUE in one file meets 1 in another."""
-    scope, key = arguments.scope, show(arguments.call)
+    scope = arguments.scope
+    key = show(arguments.call)
     columns = [arguments.evaluate(node) for node in arguments.rest]
     if key in scope.state:
         return [respelt(column, levels) for column, levels in zip(columns, scope.state[key], strict=True)]
@@ -47,8 +48,8 @@ def interaction(arguments: Arguments) -> Column:
     separator = arguments.constants("sep") or ["."]
     if len(separator) != 1 or not isinstance(separator[0], str):
         raise arguments.refusal("'sep' must be text in quotes.")
-    drop = arguments.flag("drop", False)
-    left_slowest = arguments.flag("lex.order", False)
+    drop = arguments.flag("drop", default=False)
+    left_slowest = arguments.flag("lex.order", default=False)
     *others, result = _factors(arguments)
     for factor in reversed(others):
         result = _crossed(factor, result, separator[0], drop=drop, left_slowest=left_slowest)

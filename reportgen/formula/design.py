@@ -84,7 +84,8 @@ class Design:
 
     @property
     def width(self) -> int:
-        return self.intercept + sum(math.prod(len(self._suffixes(t, v)) for v in t.variables) for t in self.terms)
+        widths = [math.prod(len(self._suffixes(term, text)) for text in term.variables) for term in self.terms]
+        return int(self.intercept) + sum(widths)
 
     @cached_property
     def columns(self) -> list[DesignColumn]:
@@ -120,7 +121,8 @@ class Design:
 
     def value(self, text: str, frame: Frame) -> Column | Basis:
         """One variable as it was in training: over the same levels, or as numbers."""
-        node, levels = parse(text), self.variables.get(text, Variable()).levels
+        node = parse(text)
+        levels = self.variables.get(text, Variable()).levels
         value = evaluate_term(node, Scope(frame, self.state))
         if isinstance(value, Basis):
             return value
@@ -141,8 +143,9 @@ class Design:
             value = evaluate(parse(text), Scope(frame, self.state))
             if value.kind != "category" and text not in self.variables:
                 continue
-            if (rows := _over_levels(text, value, levels).missing & ~value.missing).any():
-                found[text] = rows, value.take(rows).as_category().used_levels()
+            is_unseen = _over_levels(text, value, levels).missing & ~value.missing
+            if is_unseen.any():
+                found[text] = is_unseen, value.take(is_unseen).as_category().used_levels()
         return found
 
     def require_defined(self, frame: Frame) -> None:
@@ -157,7 +160,8 @@ class Design:
                 f"{limits.MATRIX_CELLS:,} cells. Use fewer terms or levels."
             )
         x = np.empty((len(self.columns), frame.size))
-        x[: self.intercept] = 1
+        if self.intercept:
+            x[0] = 1
         crossed = {text for term in self.terms if len(term.variables) > 1 for text in term.variables}
         shared = {text: self.value(text, frame) for text in crossed}
 
@@ -176,9 +180,8 @@ class Design:
         levels = self.variables[text].levels
         if levels is None:
             return np.atleast_2d(value.values)
-        block: Array = (
-            value.values == np.arange(0 if text in term.all_levels else 1, len(levels), dtype=np.int32)[:, None]
-        )
+        first = 0 if text in term.all_levels else 1
+        block: Array = value.values == np.arange(first, len(levels), dtype=np.int32)[:, None]
         return block
 
     def offset(self, frame: Frame) -> Array | None:
@@ -224,7 +227,8 @@ def learn(formula: Formula, frame: Frame, weights: Array | None, known: State | 
 
     Without weights, only levels are taken from the data.
     """
-    scope, variables = Scope(frame, dict(known or {}), weights), {}
+    scope = Scope(frame, dict(known or {}), weights)
+    variables = {}
     for text in formula.variables:
         value = evaluate_term(parse(text), scope)
         if text in formula.offsets:

@@ -82,9 +82,11 @@ def require_defined(node: Node, scope: Scope) -> None:
     if bad.any():
         first = np.flatnonzero(bad)[:1]
         inputs = {name: scope.frame.take(first)[name] for name in names(node) if Name(name) != node}
-        shown = ", ".join(f"{name} is {c.text(c.values[0])}" for name, c in inputs.items() if not c.missing[0])
+        known = [f"{name} is {cell.text(cell.values[0])}" for name, cell in inputs.items() if not cell.missing[0]]
+        example = f"data row {scope.frame.row_number(first)[0]}"
+        if known:
+            example += f" (where {', '.join(known)})"
         raise RefusedError(
-            f"{show(node)} is infinite or undefined in analysed rows, such as data row "
-            f"{scope.frame.row_number(first)[0]}{shown and f' (where {shown})'}. Change the transform, or leave those "
-            "rows out with data.filter or data.missing_values."
+            f"{show(node)} is infinite or undefined in analysed rows, such as {example}. Change the transform, or "
+            "leave those rows out with data.filter or data.missing_values."
         )

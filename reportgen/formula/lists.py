@@ -67,7 +67,8 @@ def scaling(operation: Callable[[Array, Array], Array]) -> Function:
 
     def apply(arguments: Arguments) -> Value:
         left, right = arguments.call.arguments
-        first, second = arguments.value(left), arguments.value(right)
+        first = arguments.value(left)
+        second = arguments.value(right)
         if not isinstance(first, Listed) and not isinstance(second, Listed):
             return Column(operation(numbers(single(first, left), left), numbers(single(second, right), right)))
         sides = [_as_numbers(arguments, first, left), _as_numbers(arguments, second, right)]

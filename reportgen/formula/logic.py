@@ -11,7 +11,14 @@ from reportgen.formula.scope import Arguments, constant, single
 from reportgen.formula.syntax import names, show
 from reportgen.frame import Column, Frame
 
-_TESTS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal}
+_TESTS = {
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+}
 
 
 def _logical(truth: Array, unknown: Array | bool = False) -> Column:
@@ -24,16 +31,20 @@ def _truth(arguments: Arguments, name: str) -> Array:
 
 
 def compare(arguments: Arguments) -> Column:
-    left, right, operator = arguments.column("x"), arguments.column("y"), arguments.call.function
+    left = arguments.column("x")
+    right = arguments.column("y")
+    operator = arguments.call.function
     unmatched: list[str] = []
-    step = -1 if len(left.values) < len(right.values) else 1  # a fixed value goes second
-    column, other = (left, right)[::step]
+    is_fixed_on_left = len(left.values) < len(right.values)
+    column, other = (right, left) if is_fixed_on_left else (left, right)
     if operator not in ("==", "!=") and left.kind == right.kind == "category":
-        a, b = categories.ranked(arguments, column, other)[::step]
+        a, b = categories.ranked(arguments, column, other)
     else:
-        a, b = categories.comparable(column, other, unmatched)[::step]
+        a, b = categories.comparable(column, other, unmatched)
+    if is_fixed_on_left:
+        a, b = b, a
     arguments.scope.unmatched += [f"'{level}' in {show(arguments.call)}" for level in unmatched]
-    return _logical(_TESTS.get(operator, np.not_equal)(a, b), np.isnan(a) | np.isnan(b))
+    return _logical(_TESTS[operator](a, b), np.isnan(a) | np.isnan(b))
 
 
 def negate(arguments: Arguments) -> Column:
@@ -42,7 +53,9 @@ def negate(arguments: Arguments) -> Column:
 
 def connect(arguments: Arguments) -> Column:
     """One known side can settle & or |, whatever the other is."""
-    a, b, decisive = _truth(arguments, "x"), _truth(arguments, "y"), arguments.call.function == "|"
+    a = _truth(arguments, "x")
+    b = _truth(arguments, "y")
+    decisive = arguments.call.function == "|"  # TRUE settles |, and FALSE settles &
     settled = (a == decisive) | (b == decisive)
     return _logical(settled == decisive, ~settled & np.isnan(a + b))
 
@@ -63,13 +76,16 @@ def among(arguments: Arguments) -> Column:
 
 def is_missing(arguments: Arguments) -> Column:
     """Of the data as it came, whatever has been imputed since."""
-    node, scope = arguments.nodes["x"], arguments.scope
+    node = arguments.nodes["x"]
+    scope = arguments.scope
     original = Frame({name: before_imputing(scope.frame[name]) for name in names(node)}, scope.frame.size)
     return _logical(single(arguments.evaluator(node, replace(scope, frame=original)), node).missing)
 
 
 def ifelse(arguments: Arguments) -> Column:
-    test, yes, no = _truth(arguments, "test"), arguments.column("yes"), arguments.column("no")
+    test = _truth(arguments, "test")
+    yes = arguments.column("yes")
+    no = arguments.column("no")
     if "category" in (yes.kind, no.kind):
         yes, no = categories.unite(yes, no)
         return Column(np.where(np.isnan(test), -1, np.where(test == 1, yes.values, no.values)), "category", yes.levels)

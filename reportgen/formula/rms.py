@@ -23,39 +23,42 @@ def _tail(count: int) -> float:
     return 0.05 if count <= 6 else 0.025
 
 
-def _spread(rows: Ordered, count: int, tail: float, first: list[float], last: list[float]) -> list[float]:
+def _spread(ordered: Ordered, count: int, tail: float, first: list[float], last: list[float]) -> list[float]:
     """Knots at quantiles. `first` and `last` hold an outer knot that is already placed."""
     if count == 1:
-        return rows.quantiles([0.5])
-    knots = rows.quantiles(np.linspace(0.5 if count == 2 else tail, 1 - tail, count))
+        return ordered.quantiles([0.5])
+    knots = ordered.quantiles(np.linspace(0.5 if count == 2 else tail, 1 - tail, count))
     if len(set(knots)) < min(count, _FEWEST_KNOTS):
-        knots = rows.quantiles(np.linspace(tail, 1 - tail, 2 * count))
+        knots = ordered.quantiles(np.linspace(tail, 1 - tail, 2 * count))
         if len(set(knots)) < _FEWEST_KNOTS:
             return []
-    if rows.size < _SMALL_SAMPLE:  # the outer knots move to the fifth row from each end
+    if ordered.size < _SMALL_SAMPLE:  # the outer knots move to the fifth row from each end
         if not first:
-            knots[0] = float(rows.at(5))
+            knots[0] = float(ordered.at(5))
         if not last:
-            knots[count - 1] = float(rows.at(rows.size - 4))
+            knots[count - 1] = float(ordered.at(ordered.size - 4))
     return knots
 
 
-def place_knots(rows: Ordered, count: int) -> list[float]:
+def place_knots(ordered: Ordered, count: int) -> list[float]:
     """Harrell's placement, as in Hmisc::rcspline.eval. Ties can leave fewer knots than were asked for."""
-    values, counts = rows.values, rows.counts
+    values = ordered.values
+    counts = ordered.counts
     if len(values) - 2 <= count:
         return list(map(float, values[1:-1]))
     # A heap at an end, and nowhere between, is set aside, and the value next to it becomes the outer knot.
-    is_heap = counts / rows.size >= _HEAP
+    is_heap = counts / ordered.size >= _HEAP
     first: list[float] = []
     last: list[float] = []
     if not is_heap[1:-1].any():
         if is_heap[0]:
             first = [float(values[1])]
-            values, counts = values[2:], counts[2:]
+            values = values[2:]
+            counts = counts[2:]
         if is_heap[-1]:
             last = [float(values[-2])]
-            values, counts = values[:-2], counts[:-2]
+            values = values[:-2]
+            counts = counts[:-2]
     between = _spread(Ordered(values, counts), count - len(first) - len(last), _tail(count), first, last)
     return sorted({*first, *between, *last})
 
@@ -69,8 +72,8 @@ def _knots(arguments: Arguments, x: Array) -> list[float]:
     count = arguments.whole("parms", _FEWEST_KNOTS, limits.BASIS_COLUMNS) or _DEFAULT_KNOTS
 
     def find(values: Array, weights: Array) -> list[float]:
-        rows = Ordered(values, weights)
-        knots = place_knots(rows, count) if rows.size >= _FEWEST_ROWS else []
+        ordered = Ordered(values, weights)
+        knots = place_knots(ordered, count) if ordered.size >= _FEWEST_ROWS else []
         if len(knots) < _FEWEST_KNOTS:
             raise arguments.refusal(
                 f"there are too few distinct values to place {_FEWEST_KNOTS} knots. Give the knots, or use the "

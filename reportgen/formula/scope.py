@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from reportgen.errors import RefusedError
 from reportgen.formula.syntax import Call, Name, Node, show
 from reportgen.frame import Column, Frame
 
+T = TypeVar("T")
 State = dict[str, Any]  # plain data, by the text of the call that learnt it
+_SO_MANY_NUMBERS: dict[int | None, str] = {1: "one number", 2: "two numbers"}
 
 
 @dataclass(frozen=True)
@@ -120,20 +122,20 @@ class Arguments:
             date = _Date(column.text(value))
             date.days = float(value)
             return [date]
-        return [
-            float(value) if column.kind == "number" else bool(value) if column.kind == "logical" else column.text(value)
-        ]
+        if column.kind == "number":
+            return [float(value)]
+        if column.kind == "logical":
+            return [bool(value)]
+        return [column.text(value)]
 
     def fixed_numbers(self, name: str, count: int | None = None, *, finite: bool = True) -> list[float] | None:
         values = self.constants(name)
         if values is None:
             return None
         values = [value.days if isinstance(value, _Date) else value for value in values]
-        if not all(isinstance(v, float) and (abs(v) < np.inf or not finite) for v in values) or count not in (
-            None,
-            len(values),
-        ):
-            raise self.refusal(f"'{name}' must be {({1: 'one number', 2: 'two numbers'}).get(count or 0, 'numbers')}.")
+        is_valid = all(isinstance(value, float) for value in values) and count in (None, len(values))
+        if not is_valid or (finite and not np.isfinite(values).all()):
+            raise self.refusal(f"'{name}' must be {_SO_MANY_NUMBERS.get(count, 'numbers')}.")
         return values
 
     def whole(self, name: str, least: int, most: int) -> int | None:
@@ -142,7 +144,7 @@ class Arguments:
             raise self.refusal(f"'{name}' must be a whole number from {least} to {most:,}.")
         return int(values[0]) if values else None
 
-    def flag(self, name: str, default: bool) -> bool:
+    def flag(self, name: str, *, default: bool) -> bool:
         values = self.constants(name) or [default]
         if len(values) != 1 or not isinstance(values[0], bool):
             raise self.refusal(f"'{name}' must be TRUE or FALSE.")
@@ -150,6 +152,14 @@ class Arguments:
 
     def learn(self, what: str, x: Array, find: Callable[[Array, Array], Any]) -> Any:
         return self.scope.learn(self.call, what, x, find)
+
+    def remembered(self, found: T) -> T:
+        """What this call found in training, or else what it has found now, which training then keeps."""
+        key = show(self.call)
+        if self.scope.weights is not None:
+            self.scope.state.setdefault(key, found)
+        kept: T = self.scope.state.get(key, found)
+        return kept
 
 
 Function = Callable[[Arguments], Value]

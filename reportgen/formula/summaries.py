@@ -31,7 +31,8 @@ class Ordered:
     def quantiles(self, shares: Any) -> list[float]:
         """Type 7, to R's last bit, because that bit decides the side on which a row at the quantile falls."""
         rank = 1 + (self.size - 1) * np.asarray(shares, dtype=float)
-        below, above = self.at(np.floor(rank)), self.at(np.ceil(rank))
+        below = self.at(np.floor(rank))
+        above = self.at(np.ceil(rank))
         between = (1 - rank % 1) * below + rank % 1 * above
         return list(map(float, np.where(below == above, below, between)))
 
@@ -43,7 +44,7 @@ def _summary(arguments: Arguments, find: Callable[[Array, Array], list[float]]) 
             raise arguments.refusal("the result is infinite or undefined.")
         return found
 
-    arguments.flag("na.rm", False)
+    arguments.flag("na.rm", default=False)
     x = arguments.numbers("x")
     learnt: list[float] = arguments.scope.learn(arguments.call, "values", x, finite, with_infinite=True)
     return learnt
@@ -56,15 +57,15 @@ def _place(arguments: Arguments, found: list[float]) -> Column:
 
 
 def mean(arguments: Arguments) -> Column:
-    return _place(arguments, _summary(arguments, lambda *rows: [mean_and_sd(*rows)[0]]))
+    return _place(arguments, _summary(arguments, lambda values, weights: [mean_and_sd(values, weights)[0]]))
 
 
 def sd(arguments: Arguments) -> Column:
-    return Column(np.array(_summary(arguments, lambda *rows: [mean_and_sd(*rows)[1]])))
+    return Column(np.array(_summary(arguments, lambda values, weights: [mean_and_sd(values, weights)[1]])))
 
 
 def median(arguments: Arguments) -> Column:
-    return _place(arguments, _summary(arguments, lambda *rows: Ordered(*rows).quantiles([0.5])))
+    return _place(arguments, _summary(arguments, lambda values, weights: Ordered(values, weights).quantiles([0.5])))
 
 
 def quantile(arguments: Arguments) -> Column | Listed:
@@ -73,5 +74,5 @@ def quantile(arguments: Arguments) -> Column | Listed:
         raise arguments.refusal("'probs' must lie from 0 to 1.")
     if arguments.constants("type") not in (None, [7]):
         raise arguments.refusal("only R's default, type 7, is available.")
-    found = _summary(arguments, lambda *rows: Ordered(*rows).quantiles(shares))
+    found = _summary(arguments, lambda values, weights: Ordered(values, weights).quantiles(shares))
     return _place(arguments, found) if len(found) == 1 else Listed(found)

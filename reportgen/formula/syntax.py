@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from reportgen import limits
 from reportgen.errors import RefusedError
@@ -57,6 +58,7 @@ _PREFIX = {"!": 4, "+": 10, "-": 10}
 # Given to one of these, T and F are TRUE and FALSE. Anywhere else they are columns.
 _SWITCHES = "na.rm names raw intercept include.lowest right labels center scale drop lex.order ifany".split()
 _UNSPACED = {"/", "^", ":", "%%", "%/%"}
+_EXCERPT = 40  # characters on each side of a fault
 
 
 def _not_understood(rest: str) -> str:
@@ -70,10 +72,16 @@ def _not_understood(rest: str) -> str:
     return f"'{rest[0]}' is not understood. Put a name that holds it in `backticks`"
 
 
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    position: int
+
+
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text = unicodedata.normalize("NFC", text).strip()
-        self.tokens: list[tuple[str, str, int]] = []
+        self.tokens: list[_Token] = []
         self.index = position = 0
         while position < len(text):
             if not (token := _TOKEN.match(text, position)):
@@ -81,16 +89,22 @@ class _Parser:
                 raise self.refusal(_not_understood(text[start:]), start)
             kind = str(token.lastgroup)
             value = _SYNONYMS.get(token[kind], token[kind]) if kind == "symbol" else token[kind]
-            self.tokens.append((kind, value, token.start(kind)))
+            self.tokens.append(_Token(kind, value, token.start(kind)))
             position = token.end()
             if len(self.tokens) > limits.EXPRESSION_TOKENS:
                 raise self.refusal(f"it has more than {limits.EXPRESSION_TOKENS:,} parts", 0)
-        self.tokens += [("end", "", len(text))] * 2
+        end = _Token("end", "", len(text))
+        self.tokens += [end, end]  # the parser looks one token ahead
 
     def refusal(self, problem: str, position: int | None = None) -> RefusedError:
-        position = self.tokens[self.index][2] if position is None else position
-        start, end = max(position - 40, 0), position + 40
-        excerpt = "…" * (start > 0) + self.text[start:end] + "…" * (end < len(self.text))
+        position = self.tokens[self.index].position if position is None else position
+        start = max(position - _EXCERPT, 0)
+        end = position + _EXCERPT
+        excerpt = self.text[start:end]
+        if start > 0:
+            excerpt = f"…{excerpt}"
+        if end < len(self.text):
+            excerpt = f"{excerpt}…"
         return RefusedError(f'Cannot read "{excerpt}" at character {position + 1}: {problem}.')
 
     def symbol(self, ahead: int = 0) -> str | None:
@@ -99,7 +113,8 @@ class _Parser:
 
     def accept(self, symbol: str) -> bool:
         found = self.symbol() == symbol
-        self.index += found
+        if found:
+            self.index += 1
         return found
 
     def unexpected(self, expected: str) -> RefusedError:
@@ -114,7 +129,8 @@ class _Parser:
         left = self.operand(depth)
         while (operator := self.symbol()) in _BINDING and _BINDING[operator] > binding:
             if operator in "+-":
-                signs, parts = ["+"], [left]
+                signs = ["+"]
+                parts = [left]
                 while (sign := self.symbol()) in ("+", "-"):
                     self.index += 1
                     signs.append(str(sign))
@@ -124,7 +140,10 @@ class _Parser:
             if operator in COMPARISONS and isinstance(left, Call) and left.function in COMPARISONS:
                 raise self.refusal("comparisons cannot be chained. Join them with &")
             self.index += 1
-            left = Call(operator, (left, self.expression(_BINDING[operator] - (operator == "^"), depth + 1)))
+            right_binding = _BINDING[operator]
+            if operator == "^":  # it groups from the right
+                right_binding -= 1
+            left = Call(operator, (left, self.expression(right_binding, depth + 1)))
         return left
 
     def operand(self, depth: int) -> Node:
@@ -160,9 +179,10 @@ class _Parser:
         while not self.accept(")"):
             if arguments and not self.accept(","):
                 raise self.unexpected("',' or ')'")
-            named = self.tokens[self.index][0] == "name" and self.symbol(1) == "="
-            keywords.append(self.tokens[self.index][1] if named else None)
-            self.index += 2 * named
+            named = self.tokens[self.index].kind == "name" and self.symbol(1) == "="
+            keywords.append(self.tokens[self.index].text if named else None)
+            if named:
+                self.index += 2
             argument = self.expression(0, depth + 1)
             if keywords[-1] in _SWITCHES and isinstance(argument, Name) and argument.name in ("T", "F"):
                 argument = Literal(argument.name == "T", argument.name)
@@ -174,7 +194,7 @@ class _Parser:
 def parse(text: str) -> Node:
     parser = _Parser(text)
     tree = parser.expression(0, 0)
-    if parser.tokens[parser.index][0] != "end":
+    if parser.tokens[parser.index].kind != "end":
         raise parser.unexpected("an operator")
     level = [tree]
     for _ in range(3 * limits.EXPRESSION_DEPTH):

@@ -64,7 +64,7 @@ class _Expansion:
         self.offsets: list[str] = []
         self.intercept = True
 
-    def terms(self, node: Node, adding: bool = True) -> _Terms:
+    def terms(self, node: Node, *, adding: bool = True) -> _Terms:
         if isinstance(node, Literal):
             if node.value not in (0, 1):
                 raise RefusedError(f"{show(node)} is not a term. Put arithmetic inside I(), and a name in `backticks`.")
@@ -73,18 +73,21 @@ class _Expansion:
         if isinstance(node, Sum):
             total: _Terms = []
             for sign, part in zip(node.signs, node.arguments, strict=True):
-                terms = self.terms(part, adding == (sign == "+"))
+                terms = self.terms(part, adding=adding if sign == "+" else not adding)
                 total = _distinct(total + terms) if sign == "+" else [term for term in total if term not in terms]
             return total
         if node == Name("."):
             return _distinct(term for name in self.others for term in self.variable(Name(name)))
-        if isinstance(node, Call) and node.function in ("(", "+", "-"):
-            terms = self.terms(node.arguments[0], adding == (node.function != "-"))
-            return [] if node.function == "-" else terms
+        if isinstance(node, Call) and node.function in ("(", "+"):
+            return self.terms(node.arguments[0], adding=adding)
+        if isinstance(node, Call) and node.function == "-":
+            self.terms(node.arguments[0], adding=not adding)  # it can still drop the intercept
+            return []
         if isinstance(node, Call) and node.function in (":", "*", "/", "%in%", "^"):
-            return self.combined(node, adding)
+            return self.combined(node, adding=adding)
         if isinstance(node, Call) and node.function == "offset":
-            self.offsets += [show(node)] * adding
+            if adding:
+                self.offsets.append(show(node))
             return []
         if isinstance(node, Call) and node.function == "|" and not _is_condition(node):
             raise RefusedError(
@@ -99,8 +102,9 @@ class _Expansion:
         self.order.setdefault(text := show(node), len(self.order))
         return [frozenset([text])]
 
-    def combined(self, node: Call, adding: bool) -> _Terms:
-        left, power = self.terms(node.arguments[0], adding), node.arguments[1]
+    def combined(self, node: Call, *, adding: bool) -> _Terms:
+        left = self.terms(node.arguments[0], adding=adding)
+        power = node.arguments[1]
         if node.function == "^":
             if not (isinstance(power, Literal) and isinstance(power.value, float) and 1 <= power.value <= 100):
                 raise RefusedError(f"In {show(node)}, the power must be a whole number. For arithmetic, use I().")
@@ -108,14 +112,16 @@ class _Expansion:
             for _ in range(min(int(power.value), len(left)) - 1):
                 result = _crossed(left, result)
             return result
-        right = self.terms(node.arguments[1], adding)
+        right = self.terms(node.arguments[1], adding=adding)
         if not (left and right):
             raise RefusedError(f"Both sides of {show(node)} must be terms. For arithmetic, use I().")
         if node.function == "/":
             return _distinct(left + _crossed([frozenset().union(*left)], right))
         if node.function == "%in%":
             return _crossed(left, [frozenset().union(*right)])
-        return _distinct((left + right if node.function == "*" else []) + _crossed(left, right))
+        if node.function == "*":
+            return _distinct(left + right + _crossed(left, right))
+        return _crossed(left, right)
 
 
 def _revealing(response: Node) -> list[str]:

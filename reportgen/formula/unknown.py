@@ -27,7 +27,8 @@ def _letters(name: str) -> str:
 
 def _is_slip(typed: str, name: str) -> bool:
     """Whether only case or dots differ, two letters are swapped, or one inside a long name is dropped or doubled."""
-    typed, name = _letters(typed), _letters(name)
+    typed = _letters(typed)
+    name = _letters(name)
     slips = {name}
     if name.isalpha() and len(name) > 2:
         slips |= {name[:i] + name[i + 1] + name[i] + name[i + 2 :] for i in range(1, len(name) - 1)}
