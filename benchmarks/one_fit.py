@@ -38,7 +38,8 @@ FITS = {
 }
 
 if __name__ == "__main__":
-    times, answers = {name: [] for name in FITS}, {}
+    times = {name: [] for name in FITS}
+    answers = {}
     for _ in range(3):
         for name, fit in FITS.items():
             start = time.perf_counter()

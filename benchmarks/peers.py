@@ -17,16 +17,13 @@ if __name__ == "__main__":
     row("Workload", "R Markdown", "reportgen", "Ratio")
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[2:] or TURNS:
-            theirs, ours = (
-                [peers / "run", name, Path(scratch, "r")],
-                [*REPORTGEN, "run", peers / f"{name}.yaml", "-q", "-o", Path(scratch, name)],
-            )
+            theirs = [peers / "run", name, Path(scratch, "r")]
+            ours = [*REPORTGEN, "run", peers / f"{name}.yaml", "-q", "-o", Path(scratch, name)]
             if name == "portfolio":
-                subprocess.run(
-                    [sys.executable, peers / "make_portfolio.py", data := f"{scratch}/portfolio.csv"], check=True
-                )
-                theirs, ours = [*theirs, data], [*ours, "--set", f"data.path={data}"]
-            r, own = in_turns([theirs, ours], TURNS[name])
-            row(
-                name, *(f"{c.seconds:.1f} s, {c.gigabytes:.2f} GB" for c in (r, own)), f"{r.seconds / own.seconds:.1f}×"
-            )
+                data = f"{scratch}/portfolio.csv"
+                subprocess.run([sys.executable, peers / "make_portfolio.py", data], check=True)
+                theirs.append(data)
+                ours += ["--set", f"data.path={data}"]
+            their_cost, our_cost = in_turns([theirs, ours], TURNS[name])
+            costs = [f"{cost.seconds:.1f} s, {cost.gigabytes:.2f} GB" for cost in (their_cost, our_cost)]
+            row(name, *costs, f"{their_cost.seconds / our_cost.seconds:.1f}×")

@@ -48,7 +48,10 @@ def make(path, rows, numbers, levels=(), intercept=-2.5):
         eta = eta + rng.normal(scale=0.25, size=count)[codes]
     frame["y"] = rng.binomial(1, 1 / (1 + np.exp(-eta)))
     writers = {".csv": frame.to_csv, ".parquet": frame.to_parquet, ".xlsx": frame.to_excel}
-    writers[path.suffix](path, index=False) if path.suffix in writers else frame.to_stata(path, write_index=False)
+    if path.suffix == ".dta":
+        frame.to_stata(path, write_index=False)
+    else:
+        writers[path.suffix](path, index=False)
 
 
 def prepare(folder, name, suffix, shape, spec):
@@ -86,10 +89,10 @@ if __name__ == "__main__":
             if name == "start-up":
                 start_up(Path(scratch))
                 continue
-            spec, formats = (
-                prepare(Path(scratch), name, *CASES[name]),
-                "html,pdf,json" + ",docx,xlsx,brief,svg,png" * (name == "every-format"),
-            )
+            spec = prepare(Path(scratch), name, *CASES[name])
+            formats = "html,pdf,json"
+            if name == "every-format":
+                formats += ",docx,xlsx,brief,svg,png"
             command = cost([*REPORTGEN, "run", spec, "-q", "-o", f"{scratch}/out", "--format", formats])
             python = cost(
                 [

@@ -53,17 +53,29 @@ def _percent(value: float) -> str:
     size = abs(1 - value) if 0.9995 <= value <= 1 else abs(value)
     if 0 < size < 1e-5:
         return "<0.001%" if abs(value) < 0.5 else ">99.999%"
-    return _fixed(100 * value, 1 if size >= 0.01 or size == 0 else 2 if size >= 0.001 else 3) + "%"
+    if size >= 0.01 or size == 0:
+        decimals = 1
+    elif size >= 0.001:
+        decimals = 2
+    else:
+        decimals = 3
+    return _fixed(100 * value, decimals) + "%"
 
 
 def _short(value: float) -> str:
     """Without trailing zeros: for a number that someone chose, or a value in the data."""
     digits, e, power = _significant(value, 6).partition("e")
-    return (digits.rstrip("0").rstrip(".") if "." in digits else digits) + e + power
+    if "." in digits:
+        digits = digits.rstrip("0").rstrip(".")
+    return digits + e + power
 
 
 def _p(value: float) -> str:
-    return "<0.001" if value < 0.001 else ">0.999" if 0.9995 <= value < 1 else _fixed(value, 3)
+    if value < 0.001:
+        return "<0.001"
+    if 0.9995 <= value < 1:
+        return ">0.999"
+    return _fixed(value, 3)
 
 
 def _magnitude(value: float, decimals: int) -> str:

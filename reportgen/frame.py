@@ -123,7 +123,9 @@ class Frame(Mapping[str, Column]):
     def __init__(
         self, columns: Mapping[str, Column], size: int, rows: Array | None = None, origin: Array | None = None
     ) -> None:
-        self._columns, self._rows, self.size = columns, rows, size
+        self._columns = columns
+        self._rows = rows
+        self.size = size
         self._origin = origin  # where the columns' rows stand in the file, if they are not all of it
 
     def __getitem__(self, name: str) -> Column:

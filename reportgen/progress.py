@@ -9,6 +9,7 @@ from typing import TypeVar
 log = logging.getLogger("reportgen")
 Item = TypeVar("Item")
 _QUIET_SECONDS = 2
+_REPORTS = 20
 
 
 @contextmanager
@@ -21,9 +22,11 @@ def timed(step: str) -> Iterator[None]:
 
 def track(items: Iterable[Item], total: int, task: str) -> Iterator[Item]:
     """Report each twentieth of the items, once the work has proved to be long."""
-    start, reported = time.perf_counter(), 0
+    start = time.perf_counter()
+    reported = 0
     for done, item in enumerate(items, 1):
         yield item
-        if time.perf_counter() - start > _QUIET_SECONDS and 20 * done // total > reported:
-            reported = 20 * done // total
+        due = _REPORTS * done // total
+        if due > reported and time.perf_counter() - start > _QUIET_SECONDS:
+            reported = due
             log.info("%s: %d of %d", task, done, total, extra={"task": task, "done": done, "total": total})

@@ -19,18 +19,21 @@ from reportgen.spec.secrets import Secrets
 from reportgen.spec.tree import Tree, dotted
 
 _PATHS = {
-    *(
-        "data.path",
-        "data.catalog",
-        "samples.*.path",
-        "samples.*.catalog",
-        "model.coefficients",
-        "challengers.*.coefficients",
-    ),
-    *("document.logo", "document.font", "document.font_bold", "document.templates", "history"),
+    "data.path",
+    "data.catalog",
+    "samples.*.path",
+    "samples.*.catalog",
+    "model.coefficients",
+    "challengers.*.coefficients",
+    "document.logo",
+    "document.font",
+    "document.font_bold",
+    "document.templates",
+    "history",
 }
 _SOURCES = {"path", "example", "sql"}
 _MOST_FILES = 20
+_MOST_PROBLEMS = 50
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,8 @@ def _merge(base: Any, over: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(over, dict)):
         return over
     if _SOURCES & over.keys():  # a new source replaces one of another kind
-        replaced = (_SOURCES | ({"connection", "parameters"} if "sql" not in over else set())) - over.keys()
+        replaced = _SOURCES if "sql" in over else _SOURCES | {"connection", "parameters"}
+        replaced = replaced - over.keys()
         base = {key: value for key, value in base.items() if key not in replaced}
     return base | {key: _merge(base.get(key), value) for key, value in over.items()}
 
@@ -96,7 +100,9 @@ def _merge(base: Any, over: Any) -> Any:
 def _normal(values: Any, name: str) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise RefusedError(f"{name} is not a spec. A spec is a YAML mapping with at least the keys data and model.")
-    return values | {"data": {"path": values["data"]}} if isinstance(values.get("data"), str) else values
+    if isinstance(values.get("data"), str):
+        return values | {"data": {"path": values["data"]}}
+    return values
 
 
 def _read(path: Path) -> Tree:
@@ -117,7 +123,8 @@ class _Loader:
         _with_paths(values, lambda _, key: self.bases.__setitem__(key, folder))
 
     def extended(self, own: Tree, folder: Path, relative: Path) -> Tree:
-        values, merged = _normal(own.values, own.place(())), Tree({})
+        values = _normal(own.values, own.place(()))
+        merged = Tree({})
         parents = values.get("extends") or []
         for parent in parents if isinstance(parents, list) else [parents]:
             try:
@@ -141,31 +148,54 @@ class _Loader:
         key = tuple(name.strip().split("."))
         if not equals or not all(key):
             raise RefusedError("--set takes KEY=VALUE, as in --set data.path=loans.csv.")
-        value: Any = text
-        if text.strip()[:1] in ("[", "{", '"', "'") or not (is_path(key) or set(text) & set(":#!&*%@`|>\n")):
-            # It is parsed under its own key, which decides whether 2.10 is a number.
-            value = tree.parse(f"? {tree.dump([key[-1]]).strip()[1:-1]}\n: {text}", f"--set {name}").values.popitem()[1]
+        value = _setting_value(key, text, name)
         for depth in range(len(key) - 1, -1, -1):
             above = _at(written.values, key[:depth])
             if isinstance(above, list) and key[depth].isdecimal() and (index := int(key[depth])) < len(above):
                 value = [*above[:index], _merge(above[index], value), *above[index + 1 :]]
             else:
                 value = {key[depth]: value}
-        self.note_paths(value := _normal(value, name), Path.cwd())
+        value = _normal(value, name)
+        self.note_paths(value, Path.cwd())
         return Tree(_merge(written.values, value), written.places | {key: "--set"})
+
+
+def _setting_value(key: tuple[str, ...], text: str, name: str) -> Any:
+    """What follows the = of --set. A path, or text that YAML would cut short or misread, is taken as it stands."""
+    is_plainly_yaml = text.strip()[:1] in ("[", "{", '"', "'")
+    has_yaml_signs = bool(set(text) & set(":#!&*%@`|>\n"))
+    if not is_plainly_yaml and (is_path(key) or has_yaml_signs):
+        return text
+    # It is parsed under its own key, which decides whether 2.10 is a number.
+    quoted_key = tree.dump([key[-1]]).strip()[1:-1]
+    _, value = tree.parse(f"? {quoted_key}\n: {text}", f"--set {name}").values.popitem()
+    return value
 
 
 def _at(values: Any, key: Sequence[str]) -> Any:
     for part in key:
-        values = dict(zip(map(str, range(len(values))), values, strict=True)) if isinstance(values, list) else values
+        if isinstance(values, list):
+            values = {str(i): item for i, item in enumerate(values)}
         values = values.get(part) if isinstance(values, dict) else None
     return values
+
+
+def _in_written_order(written: Tree, found: list[tuple[SpecKey, str]]) -> str:
+    """Problems, one a line, each with its place."""
+    order = {key: i for i, key in enumerate(written.places)}
+    found = sorted(found, key=lambda problem: order.get(problem[0], len(order)))
+    lines = [
+        _located(written, key, message) if key else f"{written.place(())}: {message}"
+        for key, message in found[:_MOST_PROBLEMS]
+    ]
+    return "\n".join(lines)
 
 
 def load(source: str | Path | Mapping[str, Any], settings: Sequence[str] = (), *, trusted: bool = True) -> LoadedSpec:
     """A spec that is not `trusted` reads neither the environment nor other specs."""
     path = None if isinstance(source, Mapping) else Path(source)
-    name, folder = (path.stem, path.parent) if path else ("report", Path())
+    name = path.stem if path else "report"
+    folder = path.parent if path else Path()
     loader = _Loader(Secrets({"SPEC": name} if trusted else None))
     written = loader.extended(_read(path) if path else Tree(_plain(source)), folder, Path())
     for setting in settings:
@@ -177,21 +207,18 @@ def load(source: str | Path | Mapping[str, Any], settings: Sequence[str] = (), *
     def based(text: str, key: SpecKey) -> Path:
         return Path(os.path.normpath(loader.bases.get(key, Path()))) / Path(text).expanduser()
 
+    def as_recorded(text: str, key: SpecKey) -> str:
+        place = based(text, key)
+        return place.name if place.is_absolute() else place.as_posix()
+
     values = _with_paths(values, lambda text, key: str(based(text, key)))
-    recorded = _with_paths(
-        recorded, lambda text, key: p.name if (p := based(text, key)).is_absolute() else p.as_posix()
-    )
+    recorded = _with_paths(recorded, as_recorded)
     try:
         spec = Spec.model_validate(values)
         found += problems(spec)
     except ValidationError as error:
         found += [pair for pair in messages.explain(error, values) if pair[0] not in dict(found)]
     if found:
-        order = list(written.places)
-        found.sort(key=lambda pair: order.index(pair[0]) if pair[0] in order else len(order))
-        lines = [
-            _located(written, key, message) if key else f"{written.place(())}: {message}" for key, message in found[:50]
-        ]
-        raise RefusedError(loader.secrets.scrub("\n".join(lines)))
-    files = [*loader.files, *([path] if path else [])]
+        raise RefusedError(loader.secrets.scrub(_in_written_order(written, found)))
+    files = [*loader.files, path] if path else loader.files
     return LoadedSpec(spec, name, folder, tree.dump(recorded), files, written, loader.secrets)

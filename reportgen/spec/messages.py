@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import Any, cast, get_args
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from reportgen.errors import SpecKey, suggest
 from reportgen.spec.model import Spec
 from reportgen.spec.secrets import is_sensitive
 
+_LONGEST_QUOTE = 60
 _PATTERNS = {
     "sha256": "Give all 64 hexadecimal digits",
     "colour": 'Write a colour in quotes, as in "#1f4e79"',
@@ -39,34 +41,48 @@ def _written(location: SpecKey, values: Any) -> SpecKey:
     return location
 
 
+def _described(given: object) -> str:
+    if given is None:
+        return "nothing"
+    if isinstance(given, str | int | float):
+        return repr(given)[:_LONGEST_QUOTE]
+    return f"a {type(given).__name__}"
+
+
+def _wanted(problem: ErrorDetails) -> str:
+    location = problem["loc"]
+    if location and location[-1] in _PATTERNS:
+        return _PATTERNS[str(location[-1])]
+    if problem["type"] in ("model_type", "dict_type"):
+        return "It should be a mapping of keys to values"
+    return problem["msg"].replace("Input should", "It should")
+
+
+def _message(problem: ErrorDetails, key: SpecKey) -> str:
+    location = problem["loc"]
+    given = problem["input"]
+    match problem["type"]:
+        case "extra_forbidden":
+            message = f"Unknown key '{location[-1]}'. {suggest(str(location[-1]), _keys_at(location[:-1]))}"
+            if given is None:
+                message += " Inside [ ] or { }, put text that holds a comma in quotes."
+            return message
+        case "missing":
+            return f"The key '{location[-1]}' is missing."
+        case "value_error":
+            return problem["msg"].removeprefix("Value error, ")
+        case "literal_error":
+            choices = [choice.strip("' ") for choice in problem["ctx"]["expected"].replace(" or ", ", ").split(",")]
+            return f"'{str(given)[:_LONGEST_QUOTE]}' is not allowed. {suggest(str(given), choices)}"
+    if is_sensitive(key):
+        return f"{_wanted(problem)}."
+    return f"{_wanted(problem)}; found {_described(given)}."
+
+
 def explain(error: ValidationError, values: Any) -> Iterator[tuple[SpecKey, str]]:
     by_key: dict[SpecKey, list[str]] = {}
     for problem in error.errors(include_url=False):
-        kind, location, given = problem["type"], problem["loc"], problem["input"]
-        key = _written(location, values)
-        if kind == "extra_forbidden":
-            message = f"Unknown key '{location[-1]}'. {suggest(str(location[-1]), _keys_at(location[:-1]))}"
-            message += " Inside [ ] or { }, put text that holds a comma in quotes." * (given is None)
-        elif kind == "missing":
-            message = f"The key '{location[-1]}' is missing."
-        elif kind == "value_error":
-            message = problem["msg"].removeprefix("Value error, ")
-        elif kind == "literal_error":
-            choices = [choice.strip("' ") for choice in problem["ctx"]["expected"].replace(" or ", ", ").split(",")]
-            message = f"'{str(given)[:60]}' is not allowed. {suggest(str(given), choices)}"
-        else:
-            wanted = (
-                "Input should be a mapping of keys to values" if kind in ("model_type", "dict_type") else problem["msg"]
-            )
-            shown = (
-                "nothing"
-                if given is None
-                else repr(given)[:60]
-                if isinstance(given, str | int | float)
-                else f"a {type(given).__name__}"
-            )
-            wanted = _PATTERNS.get(str(location[-1]), wanted) if location else wanted
-            message = wanted.replace("Input should", "It should") + ("." if is_sensitive(key) else f"; found {shown}.")
-        by_key.setdefault(key, []).append(message)
+        key = _written(problem["loc"], values)
+        by_key.setdefault(key, []).append(_message(problem, key))
     for key, messages in by_key.items():
         yield key, " ".join(dict.fromkeys(messages))

@@ -1,6 +1,6 @@
 """The shape of the whole spec, and the checks that span its parts."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, create_model
@@ -10,15 +10,21 @@ from reportgen.errors import SpecKey, suggest
 from reportgen.options import Options
 from reportgen.results.criteria import Criterion
 from reportgen.results.metrics import METRICS
+from reportgen.results.tables.validation import BASELINE
 from reportgen.sections.order import PROFILES, RULES, SECTIONS
 from reportgen.spec import periods
 from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED, PRIMARY, StudyOptions
 
 
 def _switch(value: Any) -> Any:
+    """A section that is off has no options, and one that is only switched on has the defaults."""
     if isinstance(value, str) and value.lower() in ("yes", "on", "true", "no", "off", "false"):
         value = value.lower() in ("yes", "on", "true")
-    return {} if value is True or value is None else None if value is False else value
+    if value is False:
+        return None
+    if value is True or value is None:
+        return {}
+    return value
 
 
 def _field(options: Any) -> Any:
@@ -74,14 +80,16 @@ class Spec(StudyOptions):
 
 def _samples_of(spec: Spec, name: str, sections: dict[str, Any]) -> list[str]:
     """The samples that a model has measures for."""
-    model, folds = spec.models[name], sections.get("cross_validation")
+    model = spec.models[name]
+    folds = sections.get("cross_validation")
     if model.is_fitted and folds and name in (folds.models or spec.models):
         return [MAIN, *spec.samples, CROSS_VALIDATED]
     return [MAIN, *spec.samples]
 
 
 def _criterion_problems(spec: Spec, criterion: Criterion, sections: dict[str, Any]) -> Iterator[str]:
-    measure, model = METRICS[criterion.metric], spec.models.get(criterion.model)
+    measure = METRICS[criterion.metric]
+    model = spec.models.get(criterion.model)
     if model is None:
         yield f"There is no model '{criterion.model}'. {suggest(criterion.model, spec.models)}"
         return
@@ -94,7 +102,7 @@ def _criterion_problems(spec: Spec, criterion: Criterion, sections: dict[str, An
             f"This spec gives no {criterion.metric} for a sample '{criterion.sample}'. "
             f"{suggest(str(criterion.sample), samples)}"
         )
-    if measure.section and (measure.section not in sections or criterion.model != "primary"):
+    if measure.section and (measure.section not in sections or criterion.model != PRIMARY):
         yield (
             f"{criterion.metric} exists only for the primary model, where the section '{measure.section}' is on "
             "and applies."
@@ -103,34 +111,36 @@ def _criterion_problems(spec: Spec, criterion: Criterion, sections: dict[str, An
         yield f"A score only ranks, so it has no {criterion.metric}."
 
 
+def _unknown(key: SpecKey, name: str | None, kind: str, choices: Collection[str]) -> Iterator[tuple[SpecKey, str]]:
+    if name is not None and name not in choices:
+        yield key, f"There is no {kind} '{name}'. {suggest(name, choices)}"
+
+
 def problems(spec: Spec) -> Iterator[tuple[SpecKey, str]]:
     """Names that refer to nothing."""
     sections: dict[str, Any] = spec.sections()
     for number, criterion in enumerate(spec.acceptance):
-        yield from ((("acceptance", number), problem) for problem in _criterion_problems(spec, criterion, sections))
-    folds, stability = sections.get("cross_validation"), sections.get("stability")
-    references = [MAIN, *spec.samples, *["baseline"] * isinstance(spec.model.coefficients, str)]
+        for problem in _criterion_problems(spec, criterion, sections):
+            yield ("acceptance", number), problem
+
+    with_thresholds = [name for name, rule in RULES.items() if rule.breach]
+    for name in spec.thresholds:
+        yield from _unknown(("thresholds", name), name, "rule with a threshold", with_thresholds)
+
+    if folds := sections.get("cross_validation"):
+        for name in folds.models or ():
+            yield from _unknown(("diagnostics", "cross_validation", "models"), name, "model", spec.models)
+
     body = [name for name in sections if name not in ("spec", "provenance")]
-    named: list[tuple[SpecKey, Any, str, Any]] = [
-        *(
-            (("thresholds", name), name, "rule with a threshold", [k for k, rule in RULES.items() if rule.breach])
-            for name in spec.thresholds
-        ),
-        *(
-            (("diagnostics", "cross_validation", "models"), name, "model", spec.models)
-            for name in (folds and folds.models) or ()
-        ),
-        *(
-            (("document", "commentary", name), name, "section in this report", body)
-            for name in spec.document.commentary
-        ),
-        *(
-            (("document", "sections", i, "after"), own.after, "section in this report", body)
-            for i, own in enumerate(spec.document.sections)
-        ),
-        (("diagnostics", "stability", "reference"), stability and stability.reference, "sample", references),
-        (("headline",), spec.headline, "sample", _samples_of(spec, PRIMARY, sections)),
-    ]
-    for key, name, kind, choices in named:
-        if name is not None and name not in choices:
-            yield key, f"There is no {kind} '{name}'. {suggest(name, choices)}"
+    for name in spec.document.commentary:
+        yield from _unknown(("document", "commentary", name), name, "section in this report", body)
+    for number, own in enumerate(spec.document.sections):
+        yield from _unknown(("document", "sections", number, "after"), own.after, "section in this report", body)
+
+    if stability := sections.get("stability"):
+        references = [MAIN, *spec.samples]
+        if isinstance(spec.model.coefficients, str):  # a saved model brings its development sample
+            references.append(BASELINE)
+        yield from _unknown(("diagnostics", "stability", "reference"), stability.reference, "sample", references)
+
+    yield from _unknown(("headline",), spec.headline, "sample", _samples_of(spec, PRIMARY, sections))

@@ -74,7 +74,8 @@ class Secrets:
 
     def resolve(self, text: str, key: SpecKey) -> tuple[str, str]:
         """The value to use, and the value to record."""
-        place, used = _source_key(key), dict[str, str]()
+        place = _source_key(key)
+        used: dict[str, str] = {}
 
         def fill(found: re.Match[str]) -> str:
             escaped, name, default = found.groups()

@@ -90,7 +90,10 @@ def _tokens(content: bytes | str, name: str) -> list[Any]:
     depth = 0
     for token in YAML(typ="safe", pure=True).scan(content):
         # The scanner is slow on deep brackets, long before anything else would stop it.
-        depth += (token.id in "[{") - (token.id in "]}")
+        if token.id in ("[", "{"):
+            depth += 1
+        elif token.id in ("]", "}"):
+            depth -= 1
         if depth > limits.SPEC_DEPTH:
             raise RecursionError
         if lost_text.is_stray_tag(token):
@@ -147,7 +150,8 @@ def parse(content: bytes | str, name: str) -> Tree:
 
 
 def dump(values: Any) -> str:
-    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml = YAML(typ="safe", pure=True)
+    text = io.StringIO()
     yaml.default_flow_style = False
     yaml.width = sys.maxsize  # where a line is folded depends on the library's version, and so would the checksum
 

@@ -35,14 +35,15 @@ def level_means(category: Column, values: Array) -> Array:
 
 def auc_of(column: Column, y: Array) -> float:
     known = ~column.missing
-    column, y = column.take(known), y[known]
+    column = column.take(known)
+    y = y[known]
     values = level_means(column, y) if column.kind == "category" else column.values
     return auc_and_error(Scored.of(y, values, np.ones(len(y))))[0]
 
 
-def _shares(rows: Array, y: Array) -> tuple[float, float]:
+def _shares(mask: Array, y: Array) -> tuple[float, float]:
     """The share of the events that are among some rows, and that of the non-events."""
-    return rows[y == 1].mean(), rows[y == 0].mean()
+    return mask[y == 1].mean(), mask[y == 0].mean()
 
 
 def _reason_to_omit(name: str, column: Column, y: Array) -> str | None:

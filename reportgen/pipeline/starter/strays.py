@@ -66,32 +66,37 @@ def _can_be_listed(name: str, texts: list[str]) -> bool:
 
 def of_amounts(name: str, column: Column) -> Repair | None:
     """For a column that could not be read as numbers, and is given as a category. None where nothing would help."""
-    numbers, markers, others = _sorted_out(column)
-    if not numbers or not (markers or others) or not _can_be_listed(name, others):
+    numbers, markers, other_texts = _sorted_out(column)
+    if not numbers or not (markers or other_texts) or not _can_be_listed(name, other_texts):
         return None
-    rows = dict(zip(column.levels, column.counts(), strict=True))
-    ranges = [text for text in others if _RANGE.fullmatch(text)]
-    are_classes = bool(ranges) or any(rows[text] >= _FEW_ROWS for text in others)
-    if are_classes and len(numbers) + len(others) <= (MOST_LEVELS if ranges else _FEW_LEVELS):
-        return Repair(markers, levels=sorted([*numbers, *others], key=_size))
-    if sum(rows[text] for text in ranges) > _NEGLIGIBLE * sum(rows.values()):
+    n_rows = dict(zip(column.levels, column.counts(), strict=True))
+    ranges = [text for text in other_texts if _RANGE.fullmatch(text)]
+    are_classes = bool(ranges) or any(n_rows[text] >= _FEW_ROWS for text in other_texts)
+    if are_classes and len(numbers) + len(other_texts) <= (MOST_LEVELS if ranges else _FEW_LEVELS):
+        return Repair(markers, levels=sorted([*numbers, *other_texts], key=_size))
+    if sum(n_rows[text] for text in ranges) > _NEGLIGIBLE * sum(n_rows.values()):
         return None  # those of age 90+ are not missing, and the study would lose its oldest
-    return Repair(markers, doubtful=others)
+    return Repair(markers, doubtful=other_texts)
 
 
 def of_category(column: Column) -> Repair | None:
     """For a column that its markers keep from being numbers, dates or logical. Among words, only ? is a sure one."""
-    _, markers, others = _sorted_out(column)
-    if all(re.fullmatch(_DATE_OR_LOGICAL, text) for text in others):
+    _, markers, other_texts = _sorted_out(column)
+    if all(re.fullmatch(_DATE_OR_LOGICAL, text) for text in other_texts):
         return Repair(markers) if markers else None
     return Repair(["?"]) if "?" in markers else None
 
 
 def of_outcome(name: str, column: Column) -> Repair | None:
     """For an outcome with more than two values. A third number, or a third word among words, may be a real outcome."""
-    numbers, markers, others = _sorted_out(column)
-    if markers and len(numbers) + len(others) == 2:
+    numbers, markers, other_texts = _sorted_out(column)
+    if markers and len(numbers) + len(other_texts) == 2:
         return Repair(markers)
-    if len(numbers) == 2 and others and _can_be_listed(name, others) and not any(map(_RANGE.fullmatch, others)):
-        return Repair(markers, doubtful=others)
+    if (
+        len(numbers) == 2
+        and other_texts
+        and _can_be_listed(name, other_texts)
+        and not any(map(_RANGE.fullmatch, other_texts))
+    ):
+        return Repair(markers, doubtful=other_texts)
     return None
