@@ -11,15 +11,7 @@ from reportgen.results.shared_rules import ACCEPTANCE
 from reportgen.results.tables.conclusions import Acceptance
 from reportgen.results.verdict import Judgement
 
-UNTYPED = True
-_SHOWN_IN = "summary"
-
-if UNTYPED:
-
-    NOT_ONE_GRADE = {"(all)": "all grades", "(no grade)": "rows without a grade"}
-
-    def current_subject(stored: str) -> str:
-        return stored.replace("grade (no grade)", NOT_ONE_GRADE["(no grade)"])
+_SHOWN_IN = "summary"  # the section of the findings
 
 
 def _printed_fairly(criterion: Criterion, value: float, text: str) -> bool:

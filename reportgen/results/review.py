@@ -79,8 +79,9 @@ def settle(
     judged = _judged_by_default(evaluations, reference)
     under_review = _under_review(stated, of_criteria, judged)
     evaluated = evaluations.column(EvaluationCounts.sample)
-    every_sample = results[SampleCounts].column(SampleCounts.sample)
-    for name in dict.fromkeys([*under_review, *judged, *evaluated, *every_sample]):
+    # Cross-validation counts as a sample here only where the primary model takes part in it.
+    of_the_data = results[SampleCounts].where(SampleCounts.sample != CROSS_VALIDATED).column(SampleCounts.sample)
+    for name in dict.fromkeys([*under_review, *judged, *evaluated, *of_the_data]):
         row = Review(
             sample=name,
             under_review=name in under_review,

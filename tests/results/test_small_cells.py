@@ -291,11 +291,12 @@ def test_a_scatter_plot_shows_no_small_cell_and_no_exact_count():
 
 
 def test_a_sample_with_very_few_events_is_judged_but_not_shown():
-    results = report("patients 1").results
+    made = report("patients 1")
     assert 0 < rows_of(report("patients 1", 0), "samples").first(sample="young")["events"] < LEAST
-    assert not results["metrics"].where(sample="young")
-    assert results["acceptance"].first(sample="young", metric="auc")["withheld"]
-    assert results.findings.first(rule="few_events", sample="young")["value"] is None
+    assert not rows_of(made, "metrics").where(sample="young")
+    assert rows_of(made, "acceptance").first(sample="young", metric="auc")["withheld"]
+    values = [each["value"] for each in made.findings if (each["rule"], each["sample"]) == ("few_events", "young")]
+    assert values == [None]
 
 
 def test_a_challenger_that_scores_nearly_every_row_does_not_say_how_many():

@@ -79,9 +79,9 @@ def test_the_rows_of_a_withheld_grade_are_in_no_file():
 
 
 def test_the_other_grades_keep_their_numbers_in_every_table():
-    results = master_scale().results
+    made = master_scale()
     for table in ("grades", "calibration_groups", "subgroups", "stability_bins"):
-        assert set(ROWS[4:]) <= set(results[table].column("rows"))
+        assert set(ROWS[4:]) <= set(rows_of(made, table).column("rows"))
 
 
 def measures_of(rows, defaults):

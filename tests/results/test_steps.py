@@ -64,3 +64,10 @@ def test_the_review_is_computed_but_is_no_section():
     report = run()
     assert rows_of(report, "review")
     assert "review" not in [row["name"] for row in rows_of(report, "sections")]
+
+
+def test_cross_validation_of_a_challenger_alone_is_no_sample_of_the_review():
+    challengers = {"lean": {"formula": "y ~ age"}}
+    report = run(challengers=challengers, diagnostics={"cross_validation": {"models": ["lean"]}})
+    assert "cross_validated" in rows_of(report, "samples").column("sample")
+    assert rows_of(report, "review").column("sample") == ["main"]
