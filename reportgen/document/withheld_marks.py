@@ -1,7 +1,6 @@
 """A reader cannot see what a chart lacks, so its caption says so."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from reportgen.document.blocks import Block, Figure
 from reportgen.document.charts import Cloud, Flow, Line, Mark, Points, Steps
@@ -45,7 +44,7 @@ def note(blocks: Iterable[Block], view: View) -> None:
         if isinstance(figure.panels, Flow):
             continue
         marks = [mark for panel in figure.panels if panel for mark in panel.marks]
-        sentence = replace(view, section="withheld_marks").say(
+        sentence = view.with_words("withheld_marks").say(
             "caption",
             left_out=any(_lacks_a_part(mark, thinned) for mark in marks),
             joined=any(_has_joined_bars(mark, thinned) for mark in marks),
