@@ -5,20 +5,27 @@ from collections.abc import Collection, Iterable
 from reportgen.document.blocks import Block, Figure
 from reportgen.document.charts import Cloud, Flow, Line, Mark, Points, Steps
 from reportgen.document.view import View
-from reportgen.results.privacy.hiding import WITHHELD, series
+from reportgen.results.privacy.hiding import WITHHELD, series, tables_of
+from reportgen.results.tables.performance import Bar, DecisionPoint
+from reportgen.results.tables.shapes import Drawn, Point
 
 Places = tuple[float, ...]
-_ACROSS = ("x", "from", "threshold")
+
+
+def _across(mark: Drawn) -> float:
+    if isinstance(mark, Point):
+        return mark.x
+    if isinstance(mark, Bar):
+        return mark.from_
+    if isinstance(mark, DecisionPoint):
+        return mark.threshold
+    raise TypeError(f"It is not known where a {type(mark).__name__} lies in its chart.")
 
 
 def _thinned(view: View) -> set[Places]:
     """Where the marks lie, from left to right, of each curve, histogram and scatter plot that has lost some."""
-    found = set()
-    for table in view.results.tables.values():
-        for rows in series(table.where(thinned=True)):
-            across = next(key for key in _ACROSS if key in rows[0])
-            found.add(tuple(rows.column(across)))
-    return found
+    charts = tables_of(view.results, Drawn)
+    return {tuple(marks.column(_across)) for chart in charts for marks in series(chart.where(Drawn.thinned))}
 
 
 def _lacks_a_part(mark: Mark, thinned: Collection[Places]) -> bool:
