@@ -19,7 +19,7 @@ from reportgen.study.study import Evaluation, Study
 UNTYPED = True
 R = TypeVar("R", bound=Row)
 PartName = Literal[
-    "Summary", "Introduction", "Data", "Model", "Performance", "Diagnostics", "Validation", "Sign-off", "Appendices"
+    "summary", "introduction", "data", "model", "performance", "diagnostics", "validation", "sign_off", "appendices"
 ]
 
 

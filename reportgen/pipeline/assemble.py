@@ -17,10 +17,10 @@ from reportgen.sections.summary import brief
 _WORDS = "assembly"
 _LONG_TABLE = 34  # rows
 _MOST_FINDINGS_OF_A_RULE = 3
-_SUMMARY: PartName = "Summary"
-_INTRODUCTION: PartName = "Introduction"
-_SIGN_OFF: PartName = "Sign-off"
-_APPENDICES: PartName = "Appendices"
+_SUMMARY: PartName = "summary"
+_INTRODUCTION: PartName = "introduction"
+_SIGN_OFF: PartName = "sign_off"
+_APPENDICES: PartName = "appendices"
 
 
 class PresentationError(Exception):

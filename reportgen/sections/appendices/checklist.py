@@ -123,4 +123,4 @@ def present(view: View) -> Iterator[Block]:
     yield table.build(view.say("caption"))
 
 
-SECTION = Section(name="checklist", part="Appendices", present=present, options=NoOptions)
+SECTION = Section(name="checklist", part="appendices", present=present, options=NoOptions)

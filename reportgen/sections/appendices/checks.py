@@ -45,4 +45,4 @@ def present(view: View) -> Iterator[Block]:
     yield table.build(view.say("caption"), note=view.say("only_inform"))
 
 
-SECTION = Section(name="checks", part="Appendices", present=present)
+SECTION = Section(name="checks", part="appendices", present=present)

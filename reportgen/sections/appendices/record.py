@@ -30,6 +30,6 @@ def _provenance(view: View) -> Iterator[Block]:
     yield facts(pairs)
 
 
-LEFT_OUT = Section(name="left_out", part="Appendices", present=_left_out, rules=[SECTION_FAILED])
-SPEC = Section(name="spec", part="Appendices", present=_spec)
-PROVENANCE = Section(name="provenance", part="Appendices", present=_provenance)
+LEFT_OUT = Section(name="left_out", part="appendices", present=_left_out, rules=[SECTION_FAILED])
+SPEC = Section(name="spec", part="appendices", present=_spec)
+PROVENANCE = Section(name="provenance", part="appendices", present=_provenance)

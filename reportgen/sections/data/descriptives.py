@@ -178,7 +178,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="descriptives",
-    part="Data",
+    part="data",
     options=NoOptions,
     writes=[Descriptive, MissingValues],
     compute=compute,

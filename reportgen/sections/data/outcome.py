@@ -179,7 +179,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="outcome",
-    part="Data",
+    part="data",
     applies=lambda spec: spec.outcome.below_quantile is not None,
     writes=[MethodEvents, Ties, QuantilePoint, MeasurementCell, PredictorLevel],
     compute=compute,

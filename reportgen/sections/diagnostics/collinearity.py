@@ -83,7 +83,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="collinearity",
-    part="Diagnostics",
+    part="diagnostics",
     options=NoOptions,
     writes=[Inflation],
     rules=[COLLINEARITY],

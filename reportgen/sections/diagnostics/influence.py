@@ -98,7 +98,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="influence",
-    part="Diagnostics",
+    part="diagnostics",
     options=NoOptions,
     writes=[InfluentialRow, InfluenceRefit],
     rules=[INFLUENCE, LEVERAGE],

@@ -109,7 +109,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="replication",
-    part="Diagnostics",
+    part="diagnostics",
     options=NoOptions,
     writes=[Replication],
     rules=[REPLICATION],

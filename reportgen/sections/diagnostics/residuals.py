@@ -188,7 +188,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="residuals",
-    part="Diagnostics",
+    part="diagnostics",
     options=NoOptions,
     writes=[ResidualBin, ResidualPoint, ResidualCell, ResidualPlots],
     rules=[BINNED_RESIDUALS],

@@ -252,7 +252,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="specification",
-    part="Diagnostics",
+    part="diagnostics",
     options=SpecificationOptions,
     writes=[SpecificationTest, Screening],
     rules=[LINK_TEST, NONLINEAR, OMITTED_INTERACTION],

@@ -2,8 +2,8 @@
 
 from reportgen.section import Section
 
-PURPOSE = Section(name="purpose", part="Introduction", present=lambda view: view.passage(view.document.purpose))
-SCOPE = Section(name="scope", part="Introduction", present=lambda view: view.passage(view.document.scope))
+PURPOSE = Section(name="purpose", part="introduction", present=lambda view: view.passage(view.document.purpose))
+SCOPE = Section(name="scope", part="introduction", present=lambda view: view.passage(view.document.scope))
 ASSUMPTIONS = Section(
-    name="assumptions", part="Introduction", present=lambda view: view.passage(view.document.assumptions)
+    name="assumptions", part="introduction", present=lambda view: view.passage(view.document.assumptions)
 )

@@ -216,7 +216,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="links",
-    part="Model",
+    part="model",
     options=NoOptions,
     reads=[FitSummary],
     writes=[LinkPoint, LinkPair, LinkCell],

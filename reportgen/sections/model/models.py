@@ -286,7 +286,7 @@ def present(view: View) -> Iterator[Block]:
 SECTION = Section(
     name="models",
     essential=True,
-    part="Model",
+    part="model",
     writes=[ModelDefinition, ModelTerm, FitSummary, EvaluationCounts, MetricValue, BaselineSummary],
     rules=[
         SEPARATION,

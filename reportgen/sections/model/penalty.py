@@ -171,7 +171,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="penalty",
-    part="Model",
+    part="model",
     writes=[LossPoint, PenaltyChoice, TracePoint, KeptTerm],
     applies=lambda spec: any(model.penalty in ("lasso", "ridge") for model in spec.models.values()),
     compute=compute,

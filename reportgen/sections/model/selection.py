@@ -122,7 +122,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="selection",
-    part="Model",
+    part="model",
     writes=[Move],
     rules=[AFTER_SELECTION],
     applies=lambda spec: any(model.select for model in spec.models.values()),

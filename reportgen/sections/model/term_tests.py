@@ -128,7 +128,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="term_tests",
-    part="Model",
+    part="model",
     options=NoOptions,
     writes=[TermTest],
     compute=compute,

@@ -187,7 +187,7 @@ def _table(view: View, samples: Rows[EvaluationCounts]) -> Table:
 
 SECTION = Section(
     name="calibration",
-    part="Performance",
+    part="performance",
     options=CalibrationOptions,
     reads=[ModelDefinition, Review],
     writes=[CalibrationGroup, CalibrationPoint, MetricValue, CertainRisks],

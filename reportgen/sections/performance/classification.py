@@ -131,7 +131,7 @@ def _table(view: View, rows: Rows[Classification], *, bulk: bool) -> Table:
 
 SECTION = Section(
     name="classification",
-    part="Performance",
+    part="performance",
     options=ClassificationOptions,
     writes=[Classification],
     compute=compute,

@@ -108,7 +108,7 @@ def _table(view: View, rows: Rows[NetBenefit], sample: str) -> Table:
 
 SECTION = Section(
     name="decision_curve",
-    part="Performance",
+    part="performance",
     options=DecisionCurveOptions,
     writes=[NetBenefit, DecisionPoint],
     compute=compute,

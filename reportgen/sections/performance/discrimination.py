@@ -169,7 +169,7 @@ def _table(view: View, samples: Rows[EvaluationCounts]) -> Table:
 
 SECTION = Section(
     name="discrimination",
-    part="Performance",
+    part="performance",
     options=NoOptions,
     reads=[ModelDefinition, MetricValue, Review],
     writes=[RocPoint, RiskBar, LogOddsBar],

@@ -139,7 +139,7 @@ def _predictors_table(view: View, predictors: Rows[InformationValue]) -> Table:
 
 SECTION = Section(
     name="gains",
-    part="Performance",
+    part="performance",
     options=NoOptions,
     writes=[CapPoint, LiftGroup, InformationValue],
     compute=compute,

@@ -231,7 +231,7 @@ def _groups_table(view: View, sample: str, *, bulk: bool) -> Table:
 
 SECTION = Section(
     name="hosmer_lemeshow",
-    part="Performance",
+    part="performance",
     options=HosmerLemeshowOptions,
     reads=[ModelDefinition],
     writes=[HosmerLemeshowTest, HosmerLemeshowGroup],

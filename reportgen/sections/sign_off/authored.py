@@ -30,7 +30,7 @@ def _signatures(view: View) -> Iterator[Block]:
     yield Table("", headers, rows, roomy=True)
 
 
-LIMITATIONS = Section(name="limitations", part="Sign-off", present=lambda view: view.passage(view.document.limitations))
-FINDINGS = Section(name="own_findings", part="Sign-off", present=_findings)
-OPINION = Section(name="opinion", part="Sign-off", present=lambda view: view.passage(view.document.opinion))
-SIGNATURES = Section(name="sign_off", part="Sign-off", present=_signatures)
+LIMITATIONS = Section(name="limitations", part="sign_off", present=lambda view: view.passage(view.document.limitations))
+FINDINGS = Section(name="own_findings", part="sign_off", present=_findings)
+OPINION = Section(name="opinion", part="sign_off", present=lambda view: view.passage(view.document.opinion))
+SIGNATURES = Section(name="sign_off", part="sign_off", present=_signatures)

@@ -122,4 +122,4 @@ def present(view: View) -> Iterator[Block]:
     yield from _open_findings(view, _room_for_findings(view, verdict.text + paragraph, len(side_by_side)))
 
 
-SECTION = Section(name="summary", part="Summary", present=present)
+SECTION = Section(name="summary", part="summary", present=present)

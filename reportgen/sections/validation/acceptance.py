@@ -17,4 +17,4 @@ def present(view: View) -> Iterator[Block]:
         yield criteria.full_table(view, view.say("caption"))
 
 
-SECTION = Section(name="acceptance", part="Validation", present=present)
+SECTION = Section(name="acceptance", part="validation", present=present)

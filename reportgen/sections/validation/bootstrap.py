@@ -132,7 +132,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="bootstrap",
-    part="Validation",
+    part="validation",
     options=BootstrapOptions,
     writes=[Optimism, MetricValue, RefitCounts, SelectionFrequency],
     rules=[OPTIMISM, TROUBLED_REFITS],

@@ -198,4 +198,4 @@ def present(view: View) -> Iterator[Block]:
     yield _coefficients(view)
 
 
-SECTION = Section(name="changes", part="Validation", present=present)
+SECTION = Section(name="changes", part="validation", present=present)

@@ -83,7 +83,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="cross_validation",
-    part="Validation",
+    part="validation",
     options=CrossValidationOptions,
     reads=[SampleCounts],
     writes=[FoldPlan, SampleCounts, RefitCounts],

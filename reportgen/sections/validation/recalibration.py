@@ -66,5 +66,5 @@ def present(view: View) -> Iterator[Block]:
 
 
 SECTION = Section(
-    name="recalibration", part="Validation", options=NoOptions, writes=[Recalibration], compute=compute, present=present
+    name="recalibration", part="validation", options=NoOptions, writes=[Recalibration], compute=compute, present=present
 )

@@ -107,7 +107,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="sample_size",
-    part="Validation",
+    part="validation",
     options=SampleSizeOptions,
     reads=[FitSummary, ModelDefinition],
     writes=[RequiredSize],

@@ -65,7 +65,7 @@ def present(view: View) -> Iterator[Block]:
 SECTION = Section(
     name="data",
     essential=True,
-    part="Data",
+    part="data",
     writes=[Variable, OutcomeDefinition, DataSource, ReadingNote, FlowStep, SampleCounts, Loss, Imputation],
     rules=[
         losses.DROPPED_ROWS,

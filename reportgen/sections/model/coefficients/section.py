@@ -125,7 +125,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="coefficients",
-    part="Model",
+    part="model",
     options=CoefficientOptions,
     writes=[Coefficient, equation.Learnt, equation.SplineValue, PredictorTest, whole_predictors.Ratio],
     rules=[SIGN_REVERSAL],

@@ -139,7 +139,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="effects",
-    part="Model",
+    part="model",
     options=EffectOptions,
     reads=[Coefficient],
     writes=[EffectBasis, TypicalValue, MarginalEffect, EffectPoint, ProfileContrast, Translation],

@@ -56,7 +56,7 @@ def _test_and_judge(study: Study, graded: GradedSample, options: GradeOptions, r
 
 SECTION = Section(
     name="grades",
-    part="Performance",
+    part="performance",
     options=GradeOptions,
     reads=[Review],
     writes=[Grade, RatingScale, MigrationBasis, Migration, ScaleGrade],

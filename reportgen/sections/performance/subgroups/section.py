@@ -139,7 +139,7 @@ def _judge(evaluation: Evaluation, rows: Rows[Subgroup], results: Results) -> No
 
 SECTION = Section(
     name="subgroups",
-    part="Performance",
+    part="performance",
     options=SubgroupOptions,
     reads=[Review],
     writes=[Subgroup, CutAtQuartiles],

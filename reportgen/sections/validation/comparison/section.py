@@ -107,7 +107,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="comparison",
-    part="Validation",
+    part="validation",
     options=NoOptions,
     reads=[MetricValue, ModelDefinition],
     writes=[SideBySide, AucTest, NestedTest, RiskPair, RiskCell],

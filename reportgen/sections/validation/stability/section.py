@@ -174,7 +174,7 @@ def present(view: View) -> Iterator[Block]:
 
 SECTION = Section(
     name="stability",
-    part="Validation",
+    part="validation",
     options=StabilityOptions,
     writes=[Shift, ShiftBin],
     rules=[PSI, PSI_MODERATE],
