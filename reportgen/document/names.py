@@ -45,8 +45,6 @@ class Names:
     def label(self, column: str) -> str:
         if column == RISK:
             return words.common("score" if self._only_ranks() else "predicted_risk")
-        if column == "the risk" and self._only_ranks():  # a criterion's subject
-            return "the score"
         return self._columns[column].label if column in self._columns else column
 
     def _only_ranks(self) -> bool:
