@@ -122,9 +122,9 @@ def templates_of(module):
     for function, call in _calls(module):
         if function in ("with_words", "render", "View"):
             named = named.union(*map(_literals, call.args))
-    served = {template for template, speakers in _speakers().items() if module in speakers}
         if function == "render" and (section := re.match(r"words\.render\((\w+)\.SECTION\.name", ast.unparse(call))):
             named.add(section[1])
+    served = {template for template, speakers in _speakers().items() if module in speakers}
     if "reportgen.render.layout_words" in _imported_by(module):
         named.add("layout")
     return {COMMON} | served | (named & set(templates()))
