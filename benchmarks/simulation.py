@@ -1,66 +1,143 @@
-"""How often each test rejects a true model, and each interval covers: python -m benchmarks.simulation"""
+"""How often intervals cover the truth, and tests reject what is true: python -m benchmarks.simulation [STUDIES]
+
+It prints the two tables of docs/methods.md. The optimism-corrected measures are tried in a quarter of the studies.
+"""
+
+import sys
+from collections import defaultdict
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy import special
+from threadpoolctl import threadpool_limits
 
-from benchmarks.timing import row
-from reportgen.evaluation import calibration, discrimination, grades
+from benchmarks.designs import DESIGNS, TRUE_COEFFICIENTS, independent
+from reportgen.evaluation import grades, stability
+from reportgen.evaluation.auc_tests import paired_auc_test
+from reportgen.evaluation.calibration import recalibrate
+from reportgen.evaluation.classification import cuts
+from reportgen.evaluation.hosmer_lemeshow import hosmer_lemeshow
+from reportgen.evaluation.measures import MEASURES
+from reportgen.evaluation.measures.auc import GINI
+from reportgen.evaluation.measures.ici import ICI
 from reportgen.evaluation.scored import Scored
+from reportgen.formula.terms import expand
+from reportgen.frame import Column, Frame
+from reportgen.models.inference import Inference
+from reportgen.models.options import ModelOptions
+from reportgen.models.procedure import Procedure
 from reportgen.sampling import splits
-from reportgen.stats.likelihood import Likelihood
-from reportgen.stats.model_tests import link_test, stukel_test
-from reportgen.stats.regression import Fit
+from reportgen.stats.tails import Estimate
+from reportgen.study import resampling
+from reportgen.study.bins import Distribution
+from reportgen.study.outcomes import Binary
+from reportgen.study.parallel import Workers
 
-REPEATS, ROWS, TRUTH = 4000, 2000, np.array([-1.8, 0.8, -0.5, 0.3])
-
-
-def draw(rng, rows):
-    x = np.vstack([np.ones(rows), rng.normal(size=(3, rows))])
-    risk = special.expit(TRUTH @ x)
-    return Likelihood(x, rng.binomial(1, risk).astype(float), np.ones(rows)), risk
+FORMULA = "y ~ a + b + noise"
+THRESHOLD = np.array([0.2])
+RESAMPLES = 50
 
 
-def one_study(rng, true_auc):
-    rows, risk = draw(rng, ROWS)
-    fit, held_out = Fit.of(rows), np.empty(ROWS)
-    folds = splits.stratified_folds(rows.y, rows.weights, None, 10, rng).fold
-    for fold in range(10):
-        coefficients = Fit.of(rows.reweighted((folds != fold) * 1.0), near=fit.start).coefficients
-        held_out[folds == fold] = special.expit(coefficients @ rows.x[:, folds == fold])
-    fitted, out_of_fold, new = (Scored.of(rows.y, each, rows.weights) for each in (fit.risk, held_out, risk))
-    line, auc = calibration.calibration_line(new), discrimination.auc(new)
+def estimates(drawn):
+    """Of risks that are wrong, but for the ICI of the right ones."""
+    scored = Scored.of(drawn.y, drawn.wrong_risk, drawn.sampling)
+    found = {each.title: each.estimate(scored) for each in MEASURES if each.influence and each is not GINI}
+    found["ICI of right risks"] = ICI.estimate(Scored.of(drawn.y, drawn.true_risk, drawn.sampling))
+    (cut,) = cuts(scored, THRESHOLD)
+    found["Net benefit"] = cut.net_benefit_estimate()
+    found["Sensitivity"] = cut.sensitivity
+    found["Specificity"] = cut.specificity
+    found["Rate in a band of risk"] = scored.between(np.array([0.1, 0.2])).event_rate(np.array([1])).estimate()
+    found["Difference in AUC"] = paired_auc_test(scored, Scored.of(drawn.y, drawn.x[1], drawn.sampling))[0]
+    return found
 
-    def misses(estimate, truth):
-        return not estimate.low <= truth <= estimate.high
 
-    on_fitted = calibration.hosmer_lemeshow(fitted, 10, fit.rank)
+def true_values():
+    population = independent(np.random.default_rng(0), 4_000_000)
+    values = {name: estimate.value for name, estimate in estimates(population).items()}
+    return values | {"ICI of right risks": 0}
+
+
+def procedure_of(drawn):
+    frame = Frame({name: Column(drawn.x[j]) for j, name in enumerate(["a", "b", "noise"], 1)}, len(drawn.y))
+    return Procedure(ModelOptions(formula=FORMULA), expand(FORMULA), frame, drawn.y, drawn.sampling, {}, 1, {})
+
+
+def corrected_covers(drawn, procedure, training, rng):
+    """The truth is how this study's own model does on new people."""
+    outcome = Binary(drawn.y)
+    optimisms, _ = resampling.bootstrap("", procedure, outcome, RESAMPLES, int(rng.integers(2**31)), Workers(1))
+    apparent = outcome.score(procedure.risks(training), drawn.sampling)
+    new = independent(rng, 200_000)
+    in_use = Scored.of(new.y, special.expit(training.fit.coefficients @ new.x), new.sampling)
+    for measure, own in zip(outcome.headline_measures, optimisms, strict=True):
+        estimate = resampling.corrected(measure, apparent, own).estimate
+        yield f"{measure.title}, corrected", estimate.low <= measure.of(in_use) <= estimate.high
+
+
+def out_of_fold(drawn, procedure, rng):
+    folds = splits.stratified_folds(drawn.y, drawn.sampling, 10, rng)
+    (risks,), _ = resampling.cross_validate("", procedure, np.ones(len(drawn.y), dtype=bool), [folds], Workers(1))
+    return Scored.of(drawn.y, risks, drawn.sampling)
+
+
+def p_values(drawn, other, procedure, inference, rng):
+    given = Scored.of(drawn.y, drawn.true_risk, drawn.sampling)
+    fitted = Scored.of(drawn.y, inference.fit.risk, drawn.sampling)
+    noise = np.arange(4) == 3
+    everyone = given.groups(1)
+    before = Distribution.of(Column(drawn.x[1]), drawn.sampling)
+    after = Distribution.over(before.bins, Column(other.x[1]), other.sampling)
+    rate = grades.against_own_risks(everyone.tallies.event_rate(np.array([0])), given)
     return {
-        ("Hosmer-Lemeshow, G = 10", "fitted"): on_fitted.test.p_value < 0.05,
-        ("Hosmer-Lemeshow, G = 10", "out of fold"): calibration.hosmer_lemeshow(out_of_fold, 10, None).test.p_value
-        < 0.05,
-        ("Hosmer-Lemeshow, G = 10", "new"): calibration.hosmer_lemeshow(new, 10, None).test.p_value < 0.05,
-        ("Hosmer-Lemeshow, any G from 6 to 15", "fitted"): any(
-            calibration.hosmer_lemeshow(fitted, g, fit.rank).test.p_value < 0.05 for g in range(6, 16)
-        ),
-        ("Large-sample Hosmer-Lemeshow", "fitted"): on_fitted.p_large_sample < 0.05,
-        ("Link test", "fitted"): link_test(fit).p_value < 0.05,
-        ("Stukel's test", "fitted"): stukel_test(fit).p_value < 0.05,
-        ("Intercept 0 and slope 1", "new"): line.test.p_value < 0.05,
-        ("The slope's interval misses 1", "new"): misses(line.slope, 1),
-        ("Calibration-in-the-large misses 0", "new"): misses(calibration.in_the_large(new), 0),
-        ("The interval of O/E misses 1", "new"): misses(calibration.observed_expected(new), 1),
-        ("Jeffreys test, all grades", "new"): grades.jeffreys_p(ROWS, new.total_events, risk.mean()) < 0.05,
-        ("Binomial test, all grades", "new"): grades.binomial_p(ROWS, new.total_events, risk.mean()) < 0.05,
-        ("The AUC's interval misses the true AUC", "fitted"): misses(discrimination.auc(fitted), true_auc),
-        ("The AUC's interval misses the true AUC", "new"): misses(auc, true_auc),
+        "Hosmer-Lemeshow, G = 10, new rows": hosmer_lemeshow(given, 10, None).test.p_value,
+        "The same, fitted rows": hosmer_lemeshow(fitted, 10, 4).test.p_value,
+        "The same, out of fold": hosmer_lemeshow(out_of_fold(drawn, procedure, rng), 10, None).test.p_value,
+        "Any G from 6 to 15, fitted rows": min(hosmer_lemeshow(fitted, g, 4).test.p_value for g in range(6, 16)),
+        "Intercept 0 and slope 1": recalibrate(given).test.p_value,
+        "Dropping a term": inference.test_of_dropping(noise, inference.fit.without([noise])[0]).p_value,
+        "Adding three interactions": inference.tests_of_adding([drawn.x[1:] * drawn.x[[2, 3, 1]]])[0].p_value,
+        "Link test": inference.link_test().p_value,
+        "Stukel's test": inference.stukel_test().p_value,
+        "Jeffreys test, all grades": grades.jeffreys_p(rate, everyone.predicted[0]),
+        "Binomial test, all grades": grades.binomial_p(rate, everyone.predicted[0]),
+        "PSI": stability.psi_p_value(before.weights, after.weights, (before.design_effect, after.design_effect)),
     }
 
 
+def one_study(design, seed, truth):
+    rng = np.random.default_rng([1, seed])
+    drawn = DESIGNS[design](rng)
+    covers = {name: found.low <= truth[name] <= found.high for name, found in estimates(drawn).items()}
+    procedure = procedure_of(drawn)
+    training = procedure.train()
+    inference = Inference(training.fit, procedure.variability)
+    slope = Estimate.wald(training.fit.coefficients[1], np.sqrt(inference.covariance[1, 1]), inference.df)
+    covers["A coefficient"] = slope.low <= TRUE_COEFFICIENTS[1] <= slope.high
+    tested = p_values(drawn, DESIGNS[design](rng), procedure, inference, rng)
+    if seed % 4 == 0:
+        covers |= dict(corrected_covers(drawn, procedure, training, rng))
+    return covers, {name: p_value < 0.05 for name, p_value in tested.items()}
+
+
+def studies(design, n_studies, truth):
+    with threadpool_limits(1):
+        return [one_study(design, seed, truth) for seed in range(n_studies)]
+
+
+def print_table(heading, by_design):
+    print(f"\n| {heading} | {' | '.join(DESIGNS)} |\n|{'---|' * (len(DESIGNS) + 1)}")
+    cells = defaultdict(list)
+    for results in by_design:
+        for name in results[0]:
+            cells[name].append(f"{100 * np.mean([each[name] for each in results if name in each]):.1f}")
+    for name, row in cells.items():
+        print(f"| {name} | {' | '.join(row)} |")
+
+
 if __name__ == "__main__":
-    rng = np.random.default_rng(2027)
-    population, risk = draw(rng, 4_000_000)
-    true_auc = discrimination.auc(Scored.of(risk, risk, population.weights)).value
-    studies = [one_study(rng, true_auc) for _ in range(REPEATS)]
-    row("Test", "Rows", "Rate")
-    for key in studies[0]:
-        row(*key, f"{np.mean([study[key] for study in studies]):.1%}")
+    n_studies = int(sys.argv[1]) if sys.argv[1:] else 4000
+    truth = true_values()
+    found = Parallel(-1)(delayed(studies)(design, n_studies, truth) for design in DESIGNS)
+    print_table("Interval, % covering", [[covers for covers, _ in results] for results in found])
+    print_table("Test, % rejecting", [[rejects for _, rejects in results] for results in found])

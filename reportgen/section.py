@@ -1,6 +1,6 @@
 """What a section is, and what its computing may read and write."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
@@ -13,8 +13,9 @@ from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule
 from reportgen.results.table import Row
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import StudyOptions
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import Study
 
 UNTYPED = True
 R = TypeVar("R", bound=Row)
@@ -58,6 +59,7 @@ class Section(Step):
 
     part: PartName
     present: Callable[[View], Iterable[Block]]
+    method_facts: Callable[[View], Mapping[str, object]] = lambda _: {}  # for its block `method`
     options: type[Options] | None = None
     always_computed: bool = False  # the summary and criteria need its tables even where it is not shown
     in_summary: bool = False  # and the summary needs its findings too
@@ -108,9 +110,9 @@ def estimated(study: Study) -> FittedRegression:
 
 def scored(study: Study, *, risks: bool = True, both_outcomes: bool = False) -> list[Evaluation]:
     """The primary model's evaluations, where there are any of the kind needed."""
-    if risks and study.primary.kind == "score":
+    if risks and not study.primary.gives_risks:
         raise NotApplicableError("only_ranks")
-    found = [each for each in study.evaluations() if each.scored.both_classes or not both_outcomes]
+    found = [each for each in study.evaluations() if each.scored.has_both_outcomes or not both_outcomes]
     if not found:
         raise NotApplicableError("no_sample_with_both" if both_outcomes else "no_sample_with_outcomes")
     return found

@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
-from reportgen.cli import check, diff_command, example, init, run, schema, streams, verify
+from reportgen.cli import check, diff, example, init, run, schema, streams, verify
 from reportgen.pipeline import stopping
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _command in (run.run, check.check, init.init, example.example, verify.verify, diff_command.diff, schema.schema):
+for _command in (run.run, check.check, init.init, example.example, verify.verify, diff.diff, schema.schema):
     app.command()(_command)
 
 

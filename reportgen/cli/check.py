@@ -30,7 +30,7 @@ def _checked_study(spec: Path, settings: list[str]) -> "Study":
     from reportgen.pipeline.analysis import open_study
     from reportgen.render import brand
     from reportgen.spec.load import load
-    from reportgen.study.models import Model
+    from reportgen.study.model import Model
 
     loaded = load(spec, settings)
     with loaded.explaining():
@@ -89,22 +89,20 @@ def _whole(count: float) -> str:
 
 
 def _samples(study: "Study") -> Iterator[str]:
-    from reportgen.study.sample import REASONS
-
     for name, sample in study.built.by_name.items():
         start, *exclusions = sample.flow
-        events = "no outcome" if sample.y is None else f"{_whole(float(sample.weights @ sample.y))} events"
-        yield f"Sample {name}: {_whole(sample.total)} of {_whole(start.rows)} rows kept, {events}"
+        events = "no outcome" if sample.y is None else f"{_whole(sample.n_events)} events"
+        yield f"Sample {name}: {_whole(sample.n_people)} of {_whole(start.people)} rows kept, {events}"
         for step in exclusions:
-            yield f"  {REASONS[step.reason].format(step.subject)}: {_whole(step.rows)}"
+            yield f"  {step.why}: {_whole(step.people)}"
 
 
 def _models(study: "Study") -> Iterator[str]:
-    from reportgen.study.models import Model
+    from reportgen.study.model import Model
 
     for name, prepared in study.prepared.items():
         if isinstance(prepared, Model):
             yield f"Model {name}: {prepared.kind}"
         else:
-            columns = [column.name for column in prepared[0].base.design.columns]
+            columns = [column.name for column in prepared.procedure.base.design.columns]
             yield f"Model {name}: {listed(columns, _MOST_MODEL_COLUMNS)}"

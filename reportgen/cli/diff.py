@@ -1,59 +1,24 @@
-"""`reportgen diff`: two runs side by side."""
+"""`reportgen diff`: whether two runs' results differ."""
 
-from collections import Counter
 from pathlib import Path
+from typing import Annotated
 
-from reportgen.errors import RefusedError
-from reportgen.formats import Formats
-from reportgen.pipeline.history.follow_up import finding_changes
-from reportgen.pipeline.history.inputs import changed_inputs
-from reportgen.results import results_json
-from reportgen.results.differences import VERDICT, WHOLE_ROW, Difference, differences
-from reportgen.results.results import Results
-from reportgen.results.tables.conclusions import Acceptance
-from reportgen.results.tables.models import Coefficient, FitSummary, MetricValue
-from reportgen.results.tables.validation import Shift
+import typer
 
-# The value that matters most in each table that is listed by default.
-_MAIN_COLUMN = {
-    MetricValue.table: MetricValue.value.stored_name,
-    Coefficient.table: Coefficient.estimate.stored_name,
-    Shift.table: Shift.psi.stored_name,
-    FitSummary.table: FitSummary.aic.stored_name,
-    Acceptance.table: Acceptance.status.stored_name,
-}
+from reportgen.cli.terminal import Terminal
+from reportgen.errors import ExitStatus
 
 
-def _read(path: Path) -> Results:
-    path = path / "results.json" if path.is_dir() else path
-    try:
-        return results_json.from_json(path.read_bytes(), str(path))
-    except OSError as error:
-        raise RefusedError(f"Cannot read {path}: {error.strerror}.") from None
+def diff(
+    before: Annotated[Path, typer.Argument(help="A results file, or a report's folder.")],
+    after: Path,
+    everything: Annotated[bool, typer.Option("--all", help="List every value that differs.")] = False,
+) -> None:
+    """Compare two runs' results. Exits 1 if they differ."""
+    with Terminal() as terminal:
+        from reportgen.pipeline.diff import compare
 
-
-def _shown(value: object) -> str:
-    return Formats()(value, "short" if isinstance(value, float) else "text")
-
-
-def _matters_most(difference: Difference) -> bool:
-    if difference.table in _MAIN_COLUMN:
-        return difference.column in (_MAIN_COLUMN[difference.table], WHOLE_ROW)
-    return difference.table == VERDICT
-
-
-def compare(first: Path, second: Path, *, everything: bool) -> list[str]:
-    before = _read(first)
-    after = _read(second)
-    lines = [f"{row.subject}: {row.before or '—'} → {row.after or '—'}" for row in changed_inputs(before, after)]
-    for row in finding_changes([before, after]):
-        lines.append(f"Finding {row.change} ({row.status}): ".replace("_", " ") + row.message)
-    unlisted: Counter[str] = Counter()
-    for difference in differences(before, after):
-        if everything or _matters_most(difference):
-            lines.append(f"{difference.place}: {_shown(difference.before)} → {_shown(difference.after)}")
-        else:
-            unlisted[difference.table] += 1
-    if unlisted:
-        lines.append(f"{unlisted.total():,} more values differ, in {', '.join(unlisted)}. List them with --all.")
-    return lines
+        lines = compare(before, after, everything=everything)
+        terminal.say("diff", "\n".join(lines) or "The results are the same.")
+    if lines:
+        raise typer.Exit(ExitStatus.FAILED)

@@ -146,10 +146,36 @@ class DataOptions(ColumnRules, Source):
     level_labels: dict[str, dict[str, str]] = Field(default_factory=dict)
     """For each column, the names that the report shows for its levels."""
     weights: str | None = None
-    """A column of whole-number frequencies."""
+    """A column of whole-number frequencies: each row stands for that many people who were all observed."""
+    sampling_weights: str | None = None
+    """A column of survey weights: how much of the population each person represents. Their scale does not matter."""
     cluster: str | None = None
-    """A column that groups the rows of one customer or patient, for robust errors and whole-cluster splits."""
+    """A column that groups rows which are not independent: a customer's, a patient's, a survey's primary unit. Every
+    interval and test allows for it, and splits keep a cluster whole.
+    """
+    strata: str | None = None
+    """A column of the strata within which a survey drew its clusters or its people."""
     keep_defaulted: bool = False
     """Under the credit profile, keep the rows whose given PD is exactly 1. Otherwise they are already in default."""
     population_rate: Share | None = None
     """The event rate in the population, where the data holds a different share of events by design."""
+
+    @property
+    def sampling_columns(self) -> dict[str, str | None]:
+        """By their keys."""
+        return {"sampling_weights": self.sampling_weights, "cluster": self.cluster, "strata": self.strata}
+
+    @model_validator(mode="after")
+    def _weighted_once(self) -> Self:
+        if self.sampling_weights and self.sampling_weights == self.weights:
+            raise ValueError(
+                f"'{self.weights}' cannot be both weights and sampling_weights. Keep weights if it counts people who "
+                "were observed, and sampling_weights if it says how many each represents."
+            )
+        if self.sampling_weights and self.population_rate:
+            raise ValueError(
+                "'population_rate' cannot be combined with 'sampling_weights', which already lead to the population."
+            )
+        if self.strata and self.strata == self.cluster:
+            raise ValueError(f"'{self.strata}' cannot be both cluster and strata: a stratum holds several clusters.")
+        return self

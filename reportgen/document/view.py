@@ -178,6 +178,16 @@ class View:
         return bool(self.outcome.cluster)
 
     @property
+    def weighted(self) -> bool:
+        """By sampling weights."""
+        return bool(self.outcome.sampling_weights)
+
+    @property
+    def has_design(self) -> bool:
+        """Whether intervals and tests allow for clusters, strata or sampling weights."""
+        return self.clustered or self.weighted or bool(self.outcome.strata)
+
+    @property
     def repeats(self) -> int:
         """How many times the primary model was cross-validated."""
         if not self.own(EvaluationCounts).where(EvaluationCounts.role == "out_of_fold"):

@@ -1,27 +1,90 @@
-"""What follows from acting on every row whose risk reaches a threshold."""
+"""What follows from acting on everyone whose risk reaches a threshold."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.evaluation.scored import Scored
-from reportgen.stats.links import shift_odds
-from reportgen.stats.tails import wilson
+from reportgen.evaluation.tallies import ByOutcome, Tallies
+from reportgen.stats.tails import Estimate
 
 
-def rates(scored: Scored, thresholds: Array) -> dict[str, Array]:
-    """Sensitivity, specificity and predictive values, each as three rows: the estimate and Wilson's limits."""
-    true_positive, false_positive = scored.at_or_above(thresholds)
-    false_negative, true_negative = scored.total_events - true_positive, scored.others.sum() - false_positive
-    return {
-        "sensitivity": np.array(wilson(true_positive, true_positive + false_negative)),
-        "specificity": np.array(wilson(true_negative, true_negative + false_positive)),
-        "ppv": scored.in_population(np.array(wilson(true_positive, true_positive + false_positive))),
-        "npv": shift_odds(np.array(wilson(true_negative, true_negative + false_negative)), scored.inflation),
-    }
+@dataclass(frozen=True)
+class Cut:
+    """A threshold, with the bands of risk that reach it and those that do not."""
+
+    threshold: float
+    tallies: Tallies
+    flagged: Array
+    passed: Array
+
+    @property
+    def n_flagged(self) -> float:
+        return float(self.tallies.people.both[self.flagged].sum())
+
+    @property
+    def n_caught(self) -> float:
+        return float(self.tallies.people.events[self.flagged].sum())
+
+    @property
+    def n_missed(self) -> float:
+        return float(self.tallies.people.events[self.passed].sum())
+
+    @property
+    def share_flagged(self) -> float:
+        population = self.tallies.population
+        return float(population.both[self.flagged].sum() / population.total)
+
+    @property
+    def sensitivity(self) -> Estimate:
+        cells = self.tallies.events_in
+        return self.tallies.rate(cells(self.flagged), cells(self.passed)).estimate()
+
+    @property
+    def specificity(self) -> Estimate:
+        cells = self.tallies.non_events_in
+        return self.tallies.rate(cells(self.passed), cells(self.flagged)).estimate()
+
+    @property
+    def positive_predictive_value(self) -> Estimate:
+        return self.tallies.event_rate(self.flagged).estimate(1 / self.tallies.non_event_factor)
+
+    @property
+    def negative_predictive_value(self) -> Estimate:
+        rate = self.tallies.rate(self.tallies.non_events_in(self.passed), self.tallies.events_in(self.passed))
+        return rate.estimate(self.tallies.non_event_factor)
+
+    def _benefits(self, acted_on: Array) -> ByOutcome:
+        """A true positive gains 1, and a false one costs the threshold's odds (Vickers and Elkin 2006)."""
+        acts = np.zeros(self.tallies.n_groups)
+        acts[acted_on] = 1
+        return ByOutcome(acts, -acts * self.threshold / (1 - self.threshold))
+
+    def _mean(self, benefits: ByOutcome) -> float:
+        population = self.tallies.population
+        return float(benefits.cells @ population.cells / population.total)
+
+    @property
+    def net_benefit(self) -> float:
+        return self._mean(self._benefits(self.flagged))
+
+    @property
+    def net_benefit_of_all(self) -> float:
+        return self._mean(self._benefits(np.arange(self.tallies.n_groups)))
+
+    def net_benefit_estimate(self) -> Estimate:
+        benefits = self._benefits(self.flagged)
+        value = self._mean(benefits)
+        total = self.tallies.population.total
+        influence = ByOutcome((benefits.events - value) / total, (benefits.non_events - value) / total)
+        return self.tallies.estimate(value, influence)
 
 
-def net_benefit(scored: Scored, thresholds: Array) -> tuple[Array, Array]:
-    """Of acting on the model, and of acting on everyone (Vickers and Elkin 2006)."""
-    rows, odds = scored.population, thresholds / (1 - thresholds)
-    events, others = rows.at_or_above(thresholds)
-    return (events - others * odds) / rows.total, (rows.total_events - rows.others.sum() * odds) / rows.total
+def cuts(scored: Scored, thresholds: Array) -> Iterator[Cut]:
+    """At each of some rising thresholds."""
+    tallies = scored.between(thresholds)
+    bands = np.arange(tallies.n_groups)
+    for place, threshold in enumerate(thresholds, 1):
+        yield Cut(float(threshold), tallies, flagged=bands[place:], passed=bands[:place])

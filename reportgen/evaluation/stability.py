@@ -1,10 +1,13 @@
 """How far two distributions over the same bins lie apart."""
 
 import numpy as np
+from scipy import special
 
 from reportgen.arrays import Array
-from reportgen.stats.tails import chi_square
+from reportgen.sampling.corrections import ShareEffect
 from reportgen.stats.weighted import cut_points
+
+_INDEPENDENT = (ShareEffect(), ShareEffect())
 
 
 def deciles(ordered: Array, counts: Array) -> tuple[Array, Array]:
@@ -26,9 +29,15 @@ def psi(reference: Array, other: Array) -> float:
     return float(contributions(reference, other).sum())
 
 
-def psi_p_value(reference: Array, other: Array) -> float:
-    """How often two samples of one population would differ as much (Yurdakul and Naranjo 2020)."""
-    if not (reference.any() and other.any()):
+def psi_p_value(reference: Array, other: Array, effects: tuple[ShareEffect, ShareEffect] = _INDEPENDENT) -> float:
+    """How often two samples of one population would differ as much (Yurdakul and Naranjo 2020).
+
+    Each sample's size is divided by its design effect, and uneven effects cost degrees of freedom.
+    """
+    df = int(((reference > 0) | (other > 0)).sum()) - 1
+    if not (reference.any() and other.any()) or df < 1:
         return np.nan
-    bins = int(((reference > 0) | (other > 0)).sum())
-    return chi_square(psi(reference, other) / (1 / reference.sum() + 1 / other.sum()), bins - 1).p_value
+    by_chance = np.array([effect.mean for effect in effects]) / [reference.sum(), other.sum()]
+    evenness = 1 / np.average([1 / effect.evenness for effect in effects], weights=by_chance)
+    statistic = max(psi(reference, other), 0) / by_chance.sum()
+    return float(special.chdtrc(df * evenness, statistic * evenness))

@@ -1,13 +1,13 @@
-"""Everything that turns weighted rows into a predictor: imputation, knots, selection and penalties.
+"""Everything that turns rows into a regression: imputation, knots, selection and penalties.
 
-Folds and resamples call it with other weights, and so repeat all of it.
+Folds and resamples call it with other people, and so repeat all of it. Knots and medians are learnt from the people, as
+R's svyglm does; sampling weights enter the likelihood.
 """
 
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,18 +22,21 @@ from reportgen.formula.scope import State
 from reportgen.formula.syntax import names, parse
 from reportgen.formula.terms import Formula
 from reportgen.frame import Frame
+from reportgen.models.imputation import Imputed, fill, incomplete, learn_imputation
+from reportgen.models.inference import Inference
 from reportgen.models.options import ModelOptions
+from reportgen.models.parameter_costs import ParameterCosts
 from reportgen.models.patterns import merge_identical
-from reportgen.models.predictor import Imputed, Predictor, fill, incomplete, learn_imputation
+from reportgen.models.protocols import Refit
+from reportgen.models.regression import Regression
 from reportgen.sampling import splits
+from reportgen.sampling.design import Sampling
+from reportgen.sampling.variability import Variability
 from reportgen.stats import penalised, stepwise
 from reportgen.stats.likelihood import Firth, Likelihood
 from reportgen.stats.links import LINKS, Link, shift_odds
 from reportgen.stats.regression import Fit
 from reportgen.stats.solver import Start
-
-if TYPE_CHECKING:
-    from reportgen.study.sample import Sample
 
 _LAMBDA_FOLDS = 10
 
@@ -51,11 +54,22 @@ class Prepared:
 
 @dataclass(frozen=True)
 class Training:
+    """One run of the procedure."""
+
     prepared: Prepared
     fit: Fit
     terms: frozenset[int]
     candidates: list[stepwise.Candidate] = field(default_factory=list)
     path: penalised.Path | None = None
+
+
+@dataclass(frozen=True)
+class _Draw:
+    """The people of a fold or a resample, or of the whole sample, and the seed of their random choices."""
+
+    sampling: Sampling
+    stream: tuple[int, ...] = ()
+    is_resample: bool = False
 
 
 def _require_margins(design: Design) -> None:
@@ -71,62 +85,91 @@ def _require_margins(design: Design) -> None:
 
 
 class Procedure:
+    """A Learner. Identical rows are merged into patterns, which are the rows of `frame` and of the likelihood."""
+
     def __init__(
         self,
         options: ModelOptions,
         formula: Formula,
-        sample: "Sample",
+        frame: Frame,
+        y: Array,
+        sampling: Sampling,
         impute: Mapping[str, str | float],
         seed: int,
         deciding: State,
     ) -> None:
         """`deciding` holds the learnt values that decided which rows the sample has."""
-        assert sample.y is not None
         if options.select == "forward" and not formula.terms:
             raise RefusedError(
                 "For forward selection the formula lists the candidates, and this one has none. Write them all, as in "
                 "y ~ age + income or y ~ . ; the search then starts from no terms, or from those in keep."
             )
-        self.options, self.formula, self.impute, self.seed = options, formula, impute, seed
-        self.y, self.weights, self.clusters, self.odds_factor = (
-            sample.y,
-            sample.weights,
-            sample.clusters,
-            1 / sample.inflation,
-        )
-        frame = sample.frame.only(names(*map(parse, formula.variables)))
-        self.pattern, first = merge_identical(frame, self.y)
-        self.merged = len(first) < frame.size
-        self.frame: Frame = frame.take(first) if self.merged else frame
-        self.pattern_y = self.y[first] if self.merged else self.y
+        self.options = options
+        self.formula = formula
+        self.y = y
+        self.sampling = sampling
+        self.impute = impute
+        self.seed = seed
         self.deciding = deciding
-        self.base = self._prepare(self.merge(self.weights), deciding, check=True)
+        frame = frame.only(names(*map(parse, formula.variables)))
+        self.pattern, first_rows = merge_identical(frame, y)
+        self._is_merged = len(first_rows) < frame.size
+        self.frame: Frame = frame.take(first_rows) if self._is_merged else frame
+        self._pattern_y = y[first_rows] if self._is_merged else y
+        self.base = self._prepare(sampling, deciding, check=True)
         self.keep = self._keep()
 
+    @property
+    def n_distinct_rows(self) -> int:
+        return self.frame.size
+
+    @property
+    def _odds_factor(self) -> float:
+        return 1 / self.sampling.non_event_factor
+
     def merge(self, weights: Array) -> Array:
-        return np.bincount(self.pattern, weights, self.frame.size) if self.merged else weights
+        """From rows to patterns."""
+        return np.bincount(self.pattern, weights, self.frame.size) if self._is_merged else weights
 
     def spread(self, values: Array) -> Array:
         """From patterns back to rows."""
-        return values[self.pattern] if self.merged else values
+        return values[self.pattern] if self._is_merged else values
 
-    def _prepare(self, weights: Array, known: State, *, check: bool = False) -> Prepared:
-        imputed = learn_imputation(self.impute, self.frame, weights)
+    @cached_property
+    def variability(self) -> Variability:
+        """Over the patterns."""
+        return Variability.of(self.sampling, self.pattern, self.frame.size)
+
+    @cached_property
+    def costs(self) -> ParameterCosts:
+        """From the model with all its terms. Every fold and resample is charged the same."""
+        design, likelihood = self.base.design, self.base.likelihood
+        if self.sampling.is_simple:
+            return ParameterCosts.alike(1, design)
+        if self._shrinks or self._full.status != "ok":
+            return ParameterCosts.of_outcome(likelihood, self.variability, design)
+        return ParameterCosts.of_fit(Inference(self._full, self.variability), design)
+
+    def _prepare(self, sampling: Sampling, known: State, *, check: bool = False) -> Prepared:
+        people = self.merge(sampling.people)
+        imputed = learn_imputation(self.impute, self.frame, people)
         frame = fill(self.frame, imputed)
-        design = designs.learn(self.formula, frame, weights, known)
+        design = designs.learn(self.formula, frame, people, known)
         stranded = self._stranded(design, frame)
         if check:
             design.require_defined(frame.take(~stranded))
-        x, offset = design.matrix(frame), design.offset(frame)
+        x = design.matrix(frame)
+        offset = design.offset(frame)
         if stranded.any():
-            as_in_sample, rows = replace(design, state=design.state | self.deciding), frame.take(stranded)
-            as_in_sample.require_defined(rows)
-            x[:, stranded] = as_in_sample.matrix(rows)
+            as_in_sample = replace(design, state=design.state | self.deciding)
+            stranded_rows = frame.take(stranded)
+            as_in_sample.require_defined(stranded_rows)
+            x[:, stranded] = as_in_sample.matrix(stranded_rows)
             if offset is not None:
-                offset[stranded] = as_in_sample.offset(rows)
+                offset[stranded] = as_in_sample.offset(stranded_rows)
         kind = Firth if self.options.penalty == "firth" else Likelihood
-        link = LINKS[self.options.links[0]]
-        return Prepared(design, imputed, kind(x, self.pattern_y, weights, link, offset))
+        weights = people if sampling.sampling_weights is None else self.merge(sampling.weights)
+        return Prepared(design, imputed, kind(x, self._pattern_y, weights, LINKS[self.options.links[0]], offset))
 
     def _stranded(self, design: Design, frame: Frame) -> Array:
         """The rows for which a refit's own median picks a branch with a gap. They keep the whole sample's median."""
@@ -157,97 +200,128 @@ class Procedure:
     def _has_summaries(self) -> bool:
         return any(summary_calls(parse(text)) for text in self.formula.variables)
 
-    def _lambda_folds(self, weights: Array, stream: tuple[int, ...], *, resampled: bool) -> list[Array]:
-        rng = splits.generator(self.seed, "lambda", *stream)
-        if resampled and self.clusters is None:
+    @property
+    def _shrinks(self) -> bool:
+        return self.options.penalty in ("lasso", "ridge")
+
+    def _lambda_folds(self, draw: _Draw) -> list[Array]:
+        """The weight of each pattern that each fold holds out."""
+        rng = splits.generator(self.seed, "lambda", *draw.stream)
+        if draw.is_resample and self.sampling.clusters is None:
             # A resample's copies of one person stay together, or they would vouch for each other.
-            folds = splits.resampled_folds(self.y, self.weights, weights, _LAMBDA_FOLDS, rng)
+            folds = splits.resampled_folds(self.y, self.sampling.people, draw.sampling.people, _LAMBDA_FOLDS, rng)
         else:
-            dealt = splits.stratified_folds(self.y, weights, self.clusters, _LAMBDA_FOLDS, rng)
-            folds = dealt.each_held_out(len(weights))
+            folds = splits.stratified_folds(self.y, draw.sampling, _LAMBDA_FOLDS, rng).each_held_out(len(self.y))
         if len(folds) < 2:
             raise TooFewFoldsError("Cross-validation cannot choose lambda from one cluster. Give lambda as a number.")
-        return [self.merge(fold) for fold in folds]
+        return [self.merge(people * draw.sampling.person_weights) for people in folds]
 
-    def estimate(
-        self,
-        weights: Array | None = None,
-        stream: tuple[int, ...] = (),
-        like: Training | None = None,
-        link: Link | None = None,
-        *,
-        resampled: bool = False,
-    ) -> Training:
-        """With other `weights`, starting near `like`; or with another `link`, on the terms of `like`.
+    def _shrink(self, prepared: Prepared, likelihood: Likelihood, draw: _Draw) -> Training:
+        options, design = self.options, prepared.design
+        assert options.penalty == "lasso" or options.penalty == "ridge"
+        folds = self._lambda_folds(draw) if isinstance(options.lambda_, str) else []
+        if len(likelihood.y) < self.frame.size:  # it has left out the patterns without weight
+            has_weight = self.merge(draw.sampling.people) > 0
+            folds = [fold[has_weight] for fold in folds]
+        fit, path = penalised.shrink(likelihood, options.penalty, design.intercept, options.lambda_, folds)
+        used = frozenset(index for index, mask in enumerate(design.masks) if (mask & fit.kept).any())
+        return Training(prepared, fit, used, path=path)
 
-        The weights count distinct people, unless they were `resampled` with replacement.
-        """
-        prepared, options = self.base, self.options
-        likelihood = replace(prepared.likelihood, link=link) if link else prepared.likelihood
-        near = self._start if weights is not None else None
-        if weights is not None:
-            merged = self.merge(weights)
-            if self._learns_from_rows:
-                # With too few distinct values for its own knots, or a mean that leaves some row without a value, it
-                # keeps the sample's.
-                with suppress(RefusedError):
-                    prepared = self._prepare(merged, {}, check=self._has_summaries)
-                near = near if prepared.design.columns == self.base.design.columns else None
-            likelihood = prepared.likelihood.reweighted(merged)
-            near = near and Start(near.coefficients, near.information * likelihood.total / self.base.likelihood.total)
-        design, everything = prepared.design, frozenset(range(len(prepared.design.terms)))
-        if options.penalty == "lasso" or options.penalty == "ridge":
-            folds = []
-            if isinstance(options.lambda_, str):
-                folds = self._lambda_folds(self.weights if weights is None else weights, stream, resampled=resampled)
-            if weights is not None and len(likelihood.y) < len(merged):
-                folds = [fold[merged > 0] for fold in folds]
-            fit, path = penalised.shrink(likelihood, options.penalty, design.intercept, options.lambda_, folds)
-            used = frozenset(i for i in everything if (design.masks[i] & fit.kept).any())
-            return Training(prepared, fit, used, path=path)
-        if like is not None:
-            return Training(prepared, Fit.of(likelihood, self.columns(like.terms)), like.terms)
-        if not options.select:
-            own = weights is None and link is None
-            return Training(prepared, self._full if own else Fit.of(likelihood, near=near), everything)
+    def _select(self, prepared: Prepared, likelihood: Likelihood, near: Start | None, *, recorded: bool) -> Training:
+        assert self.options.select is not None
+        penalties = self.costs.penalties(self.options.criterion, prepared.design, likelihood.total)
         movable = partial(term_algebra.movable, self.formula.terms)
-        penalty = 2 if options.criterion == "aic" else float(np.log(likelihood.total))
-        fit, selected, candidates = stepwise.select(
-            likelihood, design.masks, movable, self.keep, options.select, penalty, near, recorded=weights is None
+        fit, terms, candidates = stepwise.select(
+            likelihood,
+            prepared.design.masks,
+            movable,
+            self.keep,
+            self.options.select,
+            penalties,
+            near,
+            recorded=recorded,
         )
-        return Training(prepared, fit, selected, candidates)
+        return Training(prepared, fit, terms, candidates)
+
+    @property
+    def _all_terms(self) -> frozenset[int]:
+        return frozenset(range(len(self.base.design.terms)))
+
+    def train(self) -> Training:
+        """On the whole sample."""
+        if self._shrinks:
+            return self._shrink(self.base, self.base.likelihood, _Draw(self.sampling))
+        if self.options.select:
+            return self._select(self.base, self.base.likelihood, None, recorded=True)
+        return Training(self.base, self._full, self._all_terms)
+
+    def under_link(self, own: Training, link: Link) -> Training:
+        """With another link, on the terms that the model's own chose."""
+        likelihood = replace(self.base.likelihood, link=link)
+        if self._shrinks:
+            return self._shrink(self.base, likelihood, _Draw(self.sampling))
+        return Training(self.base, Fit.of(likelihood, self.columns(own.terms)), own.terms)
+
+    def _retrain(self, draw: _Draw) -> Training:
+        prepared = self.base
+        if self._learns_from_rows:
+            # With too few distinct values for its own knots, or a mean that leaves some row without a value, it keeps
+            # the sample's.
+            with suppress(RefusedError):
+                prepared = self._prepare(draw.sampling, {}, check=self._has_summaries)
+        likelihood = prepared.likelihood.reweighted(self.merge(draw.sampling.weights))
+        if self._shrinks:
+            return self._shrink(prepared, likelihood, draw)
+        near = self._near_the_full_fit(prepared, likelihood)
+        if self.options.select:
+            return self._select(prepared, likelihood, near, recorded=False)
+        return Training(prepared, Fit.of(likelihood, near=near), self._all_terms)
+
+    def _near_the_full_fit(self, prepared: Prepared, likelihood: Likelihood) -> Start | None:
+        has_other_columns = prepared is not self.base and prepared.design.columns != self.base.design.columns
+        if self.options.select == "forward" or has_other_columns or (full := self._full.start) is None:
+            return None
+        return Start(full.coefficients, full.information * likelihood.total / self.base.likelihood.total)
+
+    def refit(self, people: Array, stream: tuple[int, ...], rows: Array | None, *, is_resample: bool) -> Refit:
+        no_risks = np.full(len(self.y) if rows is None else len(rows), np.nan)
+        if not people.any():
+            return Refit(no_risks, "failed", is_made=False)
+        try:
+            training = self._retrain(_Draw(self.sampling.with_people(people), stream, is_resample))
+        except TooFewFoldsError:
+            return Refit(no_risks, "failed", is_made=False)
+        fit = training.fit
+        is_plain_logit = fit.likelihood.link.name == "logit" and not self.options.penalty
+        return Refit(
+            self.risks(training, rows) if np.isfinite(fit.solution.deviance) else no_risks,
+            fit.status,
+            training.terms,
+            slope_is_one=is_plain_logit and fit.likelihood.offset is None,
+        )
 
     @cached_property
     def _full(self) -> Fit:
         return Fit.of(self.base.likelihood)
 
-    @cached_property
-    def _start(self) -> Start | None:
-        return (
-            None if self.options.select == "forward" or self.options.penalty in ("lasso", "ridge") else self._full.start
-        )
-
     def columns(self, terms: frozenset[int]) -> Array:
         return np.array([column.term is None or column.term in terms for column in self.base.design.columns])
 
-    def risks(self, estimated: Training, rows: Array | None = None) -> Array:
+    def risks(self, training: Training, rows: Array | None = None) -> Array:
         """The risks of the sample's rows, whether or not they were learnt from."""
-        fit = estimated.fit
-        eta = (
-            fit.eta
-            if fit.likelihood.x is estimated.prepared.likelihood.x
-            else estimated.prepared.likelihood.eta(fit.coefficients)
-        )
+        fit = training.fit
+        of_all_patterns = training.prepared.likelihood
+        eta = fit.eta if fit.likelihood.x is of_all_patterns.x else of_all_patterns.eta(fit.coefficients)
         eta = self.spread(eta) if rows is None else eta[self.pattern[rows]]
-        risks: Array = shift_odds(fit.likelihood.link.risk(eta), self.odds_factor)
+        risks: Array = shift_odds(fit.likelihood.link.risk(eta), self._odds_factor)
         return risks
 
-    def finish(self, estimated: Training) -> tuple[Predictor, Fit]:
+    def finish(self, training: Training) -> tuple[Regression, Fit]:
         """The sample's own model, without the terms that selection dropped."""
-        design, fit = estimated.prepared.design, estimated.fit
+        design, fit = training.prepared.design, training.fit
         if self.options.select:
-            columns, solution = self.columns(estimated.terms), fit.solution
-            design = design.only(estimated.terms)
+            columns, solution = self.columns(training.terms), fit.solution
+            design = design.only(training.terms)
             if design.width == 0:
                 raise RefusedError(
                     "Selection keeps no term, and the formula has no intercept, which leaves nothing to estimate. "
@@ -255,8 +329,8 @@ class Procedure:
                 )
             solution = replace(solution, coefficients=solution.coefficients[columns], kept=solution.kept[columns])
             fit = Fit(replace(fit.likelihood, x=fit.likelihood.x[columns]), solution)
-        imputed = {name: value for name, value in estimated.prepared.imputed.items() if name in design.inputs}
-        return Predictor(design, fit.likelihood.link, fit.coefficients, imputed, self.odds_factor), fit
+        imputed = {name: value for name, value in training.prepared.imputed.items() if name in design.inputs}
+        return Regression(design, fit.likelihood.link, fit.coefficients, imputed, self._odds_factor), fit
 
     @cached_property
     def _categories(self) -> list[Array]:

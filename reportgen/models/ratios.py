@@ -16,10 +16,12 @@ from reportgen.frame import Column, Frame
 from reportgen.models import stated_values
 from reportgen.models.effects import linear_predictor
 from reportgen.models.fitted import FittedRegression
-from reportgen.models.predictor import Predictor, fill
+from reportgen.models.imputation import fill
+from reportgen.models.regression import Regression
 from reportgen.models.stated_values import Kind, StatedValues
 from reportgen.models.structure import Structure
-from reportgen.stats.tails import ChiSquare, Estimate, chi_square, wald_test
+from reportgen.sampling.corrections import wald_test
+from reportgen.stats.tails import ChiSquare, Estimate, chi_square
 from reportgen.stats.weighted import systematic
 
 _RATIOS = {"logit": "Odds ratio", "log": "Risk ratio", "cloglog": "Hazard ratio"}
@@ -61,7 +63,7 @@ class _Part(Design):
 class Ratios:
     """`frame` and `weights` are the rows whose quartiles are used."""
 
-    predictor: Predictor
+    regression: Regression
     fitted: FittedRegression | None
     frame: Frame
     weights: Array
@@ -69,17 +71,21 @@ class Ratios:
 
     @cached_property
     def structure(self) -> Structure:
-        return Structure(self.predictor.design)
+        return Structure(self.regression.design)
 
     @cached_property
     def _covariance(self) -> Array | None:
-        return self.fitted.covariance if self.fitted and self.fitted.has_inference else None
+        return self.fitted.inference.covariance if self.fitted and self.fitted.has_inference else None
+
+    @property
+    def _df(self) -> float:
+        return self.fitted.inference.df if self.fitted else np.inf
 
     @cached_property
     def _stated(self) -> dict[str, tuple[str, StatedValues]]:
         """For each predictor, the column or the variable that is set, and its values."""
         chosen, weights = systematic(self.risks, self.weights, _ROWS)
-        design, found = self.predictor.design, {}
+        design, found = self.regression.design, {}
         offsets = [each for text in design.offsets for each in self.structure.predictors_in(text)]
         for text in [*self.structure.terms, *offsets]:
             key, column = self._source(text)
@@ -91,7 +97,7 @@ class Ratios:
         return found
 
     def _is_ready(self, text: str) -> bool:
-        return text in self.predictor.design.variables and self.structure.stands_alone(text)
+        return text in self.regression.design.variables and self.structure.stands_alone(text)
 
     def _source(self, text: str) -> tuple[str, Column]:
         """A transformed number, such as log(urea), is set through its column, in the units that a reader knows."""
@@ -99,7 +105,7 @@ class Ratios:
         inputs = names(node)
         if not self._is_ready(text):
             return inputs[0], self.frame[inputs[0]]
-        value = self.predictor.design.value(text, self.frame)
+        value = self.regression.design.value(text, self.frame)
         assert isinstance(value, Column)
         if len(inputs) == 1 and value.kind != "category":
             column = self.frame[inputs[0]]
@@ -126,15 +132,15 @@ class Ratios:
 
     def _through_terms(self, text: str, rows: dict[str, Array]) -> tuple[Array, Array]:
         """The columns of a predictor's terms at some made-up rows, and what they add to the linear predictor."""
-        own = self.predictor.design.only(self.structure.terms[text])
+        own = self.regression.design.only(self.structure.terms[text])
         columns = {self._stated[each][0]: self._stated[each][1].at(values) for each, values in rows.items()}
         ready = frozenset(each for each in rows if self._is_ready(each) and self._stated[each][0] == each)
         part = _Part(False, own.terms, self.structure.offsets(text), own.variables, own.state, ready)
-        coefficients = self.predictor.coefficients[self.structure.columns(text)]
-        gaps = {name: value for name, value in self.predictor.imputed.items() if name not in ready}
+        coefficients = self.regression.coefficients[self.structure.columns(text)]
+        gaps = {name: value for name, value in self.regression.imputed.items() if name not in ready}
         frame = fill(Frame(columns, len(rows[text])), gaps, remember=own.sees_imputed_gaps)
         with np.errstate(invalid="ignore"):
-            return linear_predictor(replace(self.predictor, design=part, coefficients=coefficients), frame)
+            return linear_predictor(replace(self.regression, design=part, coefficients=coefficients), frame)
 
     def comparisons(self, text: str) -> Iterator[Comparison]:
         """Those that the model can estimate, and that it does not fix at no difference."""
@@ -169,7 +175,7 @@ class Ratios:
                     stated.text(rows[text][row]),
                     stated.text(values[0]),
                     self._in_words(settings[reference]),
-                    Estimate.wald(eta[row] - eta[reference], self._error(used, multiples)),
+                    Estimate.wald(eta[row] - eta[reference], self._error(used, multiples), self._df),
                     dict(zip(used.tolist(), multiples.tolist(), strict=True)),
                 )
 
@@ -206,7 +212,7 @@ class Ratios:
 
     def _hypothesis(self, text: str, columns: Array) -> Array:
         """What is zero if a predictor plays no part: its coefficients, or without a reference their differences."""
-        design = self.predictor.design
+        design = self.regression.design
         place = {design.columns[j].parts: i for i, j in enumerate(columns)}
         hypothesis = np.eye(len(columns))
         for i, column in enumerate(design.columns[j] for j in columns):
@@ -226,4 +232,5 @@ class Ratios:
         free = np.diag(covariance) > 0
         if not free.any():
             return chi_square(np.nan, 0)
-        return wald_test((hypothesis @ self.predictor.coefficients[columns])[free], covariance[np.ix_(free, free)])
+        estimates = hypothesis @ self.regression.coefficients[columns]
+        return wald_test(estimates[free], covariance[np.ix_(free, free)], self._df)

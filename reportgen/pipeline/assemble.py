@@ -94,7 +94,7 @@ def _present_sections(whole: View) -> tuple[list[Chapter], list[tuple[str, str]]
         try:
             chapter = _chapter(section, view)
             if chapter.blocks and view.has("method"):
-                methods.append((chapter.title, view.say("method")))
+                methods.append((chapter.title, view.say("method", **section.method_facts(view))))
         except Exception as error:
             raise PresentationError(section.name) from error
         if chapter.blocks:

@@ -122,7 +122,7 @@ class Report:
         if fitted is None or fitted.procedure.options.penalty:
             raise RefusedError("Only a model that was fitted here, without a penalty, has a statsmodels form.")
         fit = fitted.fit
-        names = [column.name for column, kept in zip(fitted.predictor.design.columns, fit.kept, strict=True) if kept]
+        names = [column.name for column, kept in zip(fitted.regression.design.columns, fit.kept, strict=True) if kept]
         return with_statsmodels(
             fit.likelihood, pd.DataFrame(fit.likelihood.x[fit.kept].T, columns=names), fit.coefficients[fit.kept]
         )

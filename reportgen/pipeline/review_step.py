@@ -8,15 +8,14 @@ from reportgen.results.tables.data import SampleCounts
 from reportgen.results.tables.models import EvaluationCounts, ModelDefinition
 from reportgen.section import Step
 from reportgen.spec.model import Spec
-from reportgen.stats.sample_size import distinct_outcomes
 from reportgen.study.study import Study
 
 
 def _clustered(study: Study) -> dict[str, tuple[float, float]]:
     return {
-        each.whole.name: distinct_outcomes(each.y, each.sample.weights, each.sample.clusters)
+        each.whole.name: each.sampling.distinct_outcomes(each.y)
         for each in study.evaluations(study.primary)
-        if each.sample.clusters is not None
+        if each.sampling.clusters is not None
     }
 
 

@@ -8,7 +8,6 @@ from reportgen.results.rules import Rule, Status
 from reportgen.results.shared_rules import ACCEPTANCE
 from reportgen.results.table import Key, Public, Row, Unstored, Value, optional
 
-FINDING_KEY = ("rule", "model", "sample", "subject")
 
 
 class Finding(Row, table="findings"):

@@ -4,6 +4,8 @@ from dataclasses import KW_ONLY, dataclass
 from math import nan
 from typing import Any, Generic, TypeVar
 
+from reportgen.evaluation.measure import Measure
+from reportgen.evaluation.measures import MEASURES
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.table import ResultColumn, Row
@@ -32,23 +34,18 @@ class Metric(Generic[R]):
         return self.picked_by(row) if self.picked_by else None
 
 
-def _of_risks(title: str, plain: str, style: str, *, needs_risks: bool = True) -> Metric[MetricValue]:
-    return Metric(title, plain, style=style, table=MetricValue, column=MetricValue.value, needs_risks=needs_risks)
+def _of_measure(measure: Measure) -> Metric[MetricValue]:
+    return Metric(
+        measure.title,
+        measure.plain,
+        style=measure.style,
+        table=MetricValue,
+        column=MetricValue.value,
+        needs_risks=measure.needs_risks,
+    )
 
 
-_IN_THE_TABLE_METRICS = {
-    "auc": _of_risks("AUC", "Ranking (AUC)", "f3", needs_risks=False),
-    "gini": _of_risks("Gini", "Ranking (Gini)", "f3", needs_risks=False),
-    "ks": _of_risks("KS", "Ranking (KS)", "f3", needs_risks=False),
-    "brier": _of_risks("Brier score", "Error of the risks (Brier score)", "m4"),
-    "deviance_loss": _of_risks("Deviance loss", "Error of the risks (deviance loss)", "f3"),
-    "pearson_loss": _of_risks("Pearson loss", "Error of the risks (Pearson loss)", "f3"),
-    "observed_expected": _of_risks("Observed/expected", "Events seen for each one expected", "f2"),
-    "calibration_in_the_large": _of_risks("Calibration-in-the-large", "Overall level of the risks (0 is ideal)", "f2"),
-    "calibration_slope": _of_risks("Calibration slope", "Spread of the risks (1 is ideal)", "f2"),
-    "ici": _of_risks("ICI", "Average gap between risks and outcomes", "m4"),
-}
-
+_IN_THE_TABLE_METRICS = {measure.name: _of_measure(measure) for measure in MEASURES}
 _IN_OTHER_TABLES: dict[str, Metric[Any]] = {
     "hosmer_lemeshow": Metric[HosmerLemeshowTest](
         "Hosmer-Lemeshow p",

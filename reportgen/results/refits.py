@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from reportgen.results.results import Results
 from reportgen.results.shared_rules import TROUBLED_REFITS
 from reportgen.results.tables.validation import RefitCounts
-from reportgen.study.resampling import Refit
+from reportgen.study.resampling import Attempt
 
 FOLDS = "folds"
 RESAMPLES = "resamples"
 
 
-def record_trouble(refits: Sequence[Refit], results: Results, *, model: str, kind: str, section: str) -> None:
+def record_trouble(refits: Sequence[Attempt], results: Results, *, model: str, kind: str, section: str) -> None:
     """`kind` is FOLDS or RESAMPLES."""
     statuses = [refit.status for refit in refits]
     counts = RefitCounts(

@@ -1,4 +1,4 @@
-"""Random folds, holdouts and resamples of weighted rows. Counts are split; a cluster stays whole."""
+"""Random folds, holdouts and resamples. The people of a row may be split; a cluster stays whole."""
 
 import zlib
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.sampling.design import Sampling
 
 _NUMPY_TOTAL = 10**9  # the most that NumPy's hypergeometric sampler draws from
 
@@ -17,26 +18,18 @@ def generator(seed: int, purpose: str, *numbers: int) -> np.random.Generator:
 
 @dataclass(frozen=True)
 class Folds:
-    """Pieces of rows, in row order. A row of weight one is one piece; a heavier row may be spread over folds."""
+    """Pieces of rows, in row order. A row of one person is one piece; a row of several may be spread over folds."""
 
     row: Array
     fold: Array
-    count: Array
+    people: Array
 
-    def held_out(self, fold: int, rows: int) -> Array:
+    def held_out(self, fold: int, n_rows: int) -> Array:
         inside = self.fold == fold
-        return np.bincount(self.row[inside], self.count[inside], rows)
+        return np.bincount(self.row[inside], self.people[inside], n_rows)
 
-    def each_held_out(self, rows: int) -> list[Array]:
-        return [self.held_out(fold, rows) for fold in np.unique(self.fold)]
-
-
-def _units(y: Array, weights: Array, clusters: Array | None) -> tuple[Array, Array, Array]:
-    """Each row's unit of sampling, and each unit's stratum and count."""
-    if clusters is None:
-        return np.arange(len(y)), y > 0, weights.astype(np.int64)
-    unit = np.unique(clusters, return_inverse=True)[1]
-    return unit, np.bincount(unit, y * weights) > 0, (np.bincount(unit, weights) > 0).astype(np.int64)
+    def each_held_out(self, n_rows: int) -> list[Array]:
+        return [self.held_out(fold, n_rows) for fold in np.unique(self.fold)]
 
 
 def _draw(counts: Array, size: int, rng: np.random.Generator) -> Array:
@@ -53,66 +46,111 @@ def _draw(counts: Array, size: int, rng: np.random.Generator) -> Array:
     return drawn
 
 
-def _deal(y: Array, weights: Array, clusters: Array | None, shares: Array, rng: np.random.Generator) -> Folds:
-    """Deal the units into parts of the given shares, within each outcome."""
-    unit, stratum, counts = _units(y, weights, clusters)
-    pieces, dealt, done = [], np.zeros(len(shares), dtype=np.int64), 0
-    for members in (np.flatnonzero(stratum & (counts > 0)), np.flatnonzero(~stratum & (counts > 0))):
-        left = counts[members]
-        done += left.sum()
-        due = np.maximum(done * shares - dealt, 0)
-        sizes = np.diff(np.rint(np.append(0, np.cumsum(due)) * left.sum() / max(due.sum(), 1e-9))).astype(np.int64)
+def _deal_units(has_event: Array, counts: Array, shares: Array, rng: np.random.Generator) -> Folds:
+    """Deal `counts` copies of each unit into parts of the given shares: first those with an event, then the rest."""
+    pieces = []
+    dealt = np.zeros(len(shares), dtype=np.int64)
+    for alike in (has_event, ~has_event):
+        units = np.flatnonzero(alike & (counts > 0))
+        left = counts[units]
+        # A part that has had less than its share so far is made up for now.
+        due = np.maximum((dealt.sum() + left.sum()) * shares - dealt, 0)
+        ends = np.rint(np.append(0, np.cumsum(due)) * left.sum() / max(due.sum(), 1e-9))
+        sizes = np.diff(ends).astype(np.int64)
         dealt += sizes
         if (left == 1).all():
-            pieces.append((members, rng.permutation(np.repeat(np.arange(len(shares)), sizes)), left))
+            pieces.append((units, rng.permutation(np.repeat(np.arange(len(shares)), sizes)), left))
             continue
         for part, size in enumerate(sizes):
             drawn = _draw(left, size, rng)
             left = left - drawn
-            pieces.append((members[drawn > 0], np.full((drawn > 0).sum(), part), drawn[drawn > 0]))
-    units, fold, count = (np.concatenate(values) for values in zip(*pieces, strict=True))
-    if clusters is None:
-        order = np.argsort(units, kind="stable")
-        whole = len(order) == len(weights) and (weights == 1).all()
-        return Folds(
-            units[order].astype(np.int32),
-            fold[order].astype(np.int16),
-            weights if whole else count[order].astype(float),
-        )
-    of_unit = np.zeros(len(counts), dtype=np.int16)
-    of_unit[units] = fold
-    rows = np.flatnonzero(weights)
-    return Folds(rows, of_unit[unit[rows]], weights[rows])
+            pieces.append((units[drawn > 0], np.full((drawn > 0).sum(), part), drawn[drawn > 0]))
+    return Folds(*(np.concatenate(values) for values in zip(*pieces, strict=True)))
 
 
-def stratified_folds(y: Array, weights: Array, clusters: Array | None, folds: int, rng: np.random.Generator) -> Folds:
-    return _deal(y, weights, clusters, np.full(folds, 1 / folds), rng)
+def _deal_people(y: Array, people: Array, shares: Array, rng: np.random.Generator) -> Folds:
+    dealt = _deal_units(y > 0, people.astype(np.int64), shares, rng)
+    order = np.argsort(dealt.row, kind="stable")
+    is_one_a_row = len(order) == len(people) and (people == 1).all()
+    counts = people if is_one_a_row else dealt.people[order].astype(float)
+    return Folds(dealt.row[order].astype(np.int32), dealt.fold[order].astype(np.int16), counts)
 
 
-def resampled_folds(y: Array, weights: Array, resampled: Array, folds: int, rng: np.random.Generator) -> list[Array]:
-    """The weights that each fold holds of a resample. All copies of one person are in one fold.
+def _deal_clusters(y: Array, people: Array, cluster: Array, shares: Array, rng: np.random.Generator) -> Folds:
+    has_event = np.bincount(cluster, y * people) > 0
+    is_present = np.bincount(cluster, people) > 0
+    dealt = _deal_units(has_event, is_present.astype(np.int64), shares, rng)
+    fold_of_cluster = np.zeros(len(is_present), dtype=np.int16)
+    fold_of_cluster[dealt.row] = dealt.fold
+    rows = np.flatnonzero(people)
+    return Folds(rows, fold_of_cluster[cluster[rows]], people[rows])
 
-    `weights` counts the people in each row, and `resampled` how often any of them was drawn.
+
+def _deal(y: Array, sampling: Sampling, shares: Array, rng: np.random.Generator) -> Folds:
+    if sampling.clusters is None:
+        return _deal_people(y, sampling.people, shares, rng)
+    return _deal_clusters(y, sampling.people, sampling.numbered_clusters[0], shares, rng)
+
+
+def stratified_folds(y: Array, sampling: Sampling, n_folds: int, rng: np.random.Generator) -> Folds:
+    return _deal(y, sampling, np.full(n_folds, 1 / n_folds), rng)
+
+
+def resampled_folds(y: Array, people: Array, resampled: Array, n_folds: int, rng: np.random.Generator) -> list[Array]:
+    """The people that each fold holds of a resample. All copies of one person are in one fold.
+
+    `people` counts those in each row, and `resampled` how often any of them was drawn.
     """
-    if (weights == 1).all():
-        return stratified_folds(y, resampled, np.arange(len(y)), folds, rng).each_held_out(len(y))
+    if (people == 1).all():
+        copies_together = Sampling(resampled, clusters=np.arange(len(y)))
+        return stratified_folds(y, copies_together, n_folds, rng).each_held_out(len(y))
     # The people are dealt, and then each draw from a row falls on one of its people at random.
-    people = np.array(stratified_folds(y, weights * (resampled > 0), None, folds, rng).each_held_out(len(y)))
+    dealt = np.array(stratified_folds(y, Sampling(people * (resampled > 0)), n_folds, rng).each_held_out(len(y)))
     drawn = np.flatnonzero(resampled)
-    copies = np.zeros(people.shape)
-    copies[:, drawn] = rng.multinomial(resampled[drawn].astype(np.int64), (people[:, drawn] / weights[drawn]).T).T
+    copies = np.zeros(dealt.shape)
+    copies[:, drawn] = rng.multinomial(resampled[drawn].astype(np.int64), (dealt[:, drawn] / people[drawn]).T).T
     return [fold for fold in copies if fold.any()]
 
 
-def holdout(y: Array, weights: Array, clusters: Array | None, fraction: float, rng: np.random.Generator) -> Array:
-    """The weight of each row that is held out."""
-    return _deal(y, weights, clusters, np.array([fraction, 1 - fraction]), rng).held_out(0, len(y))
+def holdout(y: Array, sampling: Sampling, fraction: float, rng: np.random.Generator) -> Array:
+    """The people of each row who are held out."""
+    return _deal(y, sampling, np.array([fraction, 1 - fraction]), rng).held_out(0, len(y))
 
 
-def resample(weights: Array, clusters: Array | None, rng: np.random.Generator) -> Array:
-    """The weights of one bootstrap resample."""
-    if clusters is None:
-        return rng.multinomial(round(weights.sum()), weights / weights.sum()).astype(float)
-    distinct, unit = np.unique(clusters, return_inverse=True)
-    drawn: Array = weights * np.bincount(rng.integers(len(distinct), size=len(distinct)), minlength=len(distinct))[unit]
-    return drawn
+def _members(groups: Array) -> list[Array]:
+    """The positions in each group."""
+    order = np.argsort(groups, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+
+
+def _resample_people(people: Array, rng: np.random.Generator) -> Array:
+    return rng.multinomial(round(people.sum()), people / people.sum()).astype(float)
+
+
+def _copies_within_strata(strata: Array, stratum_sizes: Array, rng: np.random.Generator) -> Array:
+    """Rao and Wu (1988): n − 1 of a stratum's n clusters, scaled up. Drawing all n would halve the variance of two."""
+    copies = np.ones(len(strata))
+    for clusters in _members(strata):
+        size = round(stratum_sizes[strata[clusters[0]]])
+        if size > 1:
+            drawn = np.bincount(rng.integers(size, size=size - 1), minlength=size)
+            copies[clusters] = drawn[: len(clusters)] * size / (size - 1)
+    return copies
+
+
+def resample(sampling: Sampling, rng: np.random.Generator) -> Array:
+    """The people of each row in one bootstrap resample, drawn as the sample was."""
+    if sampling.clusters is None:
+        if sampling.strata is None:
+            return _resample_people(sampling.people, rng)
+        people = np.zeros(len(sampling.people))
+        for rows in _members(sampling.strata):
+            people[rows] = _resample_people(sampling.people[rows], rng)
+        return people
+    cluster, strata = sampling.numbered_clusters
+    if sampling.strata is None or sampling.stratum_sizes is None:
+        copies = np.bincount(rng.integers(len(strata), size=len(strata)), minlength=len(strata))
+    else:
+        copies = _copies_within_strata(strata, sampling.stratum_sizes, rng)
+    resampled: Array = sampling.people * copies[cluster]
+    return resampled

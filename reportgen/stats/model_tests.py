@@ -9,7 +9,7 @@ from reportgen.arrays import Array
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.regression import Fit
 from reportgen.stats.solver import Solution, Start, solve_many
-from reportgen.stats.tails import ChiSquare, chi_square, wald_test
+from reportgen.stats.tails import ChiSquare, chi_square
 
 
 def likelihood_ratio(small: Solution, large: Solution) -> ChiSquare:
@@ -24,42 +24,25 @@ def _batches(blocks: Iterable[Array], columns: int) -> Iterator[list[Array]]:
         if sum(map(len, batch)) >= columns:
             yield batch
             batch = []
-    yield from [batch] * bool(batch)
+    if batch:
+        yield batch
 
 
-def addition_tests(fit: Fit, additions: Iterable[Array]) -> list[ChiSquare]:
-    """The likelihood-ratio test of adding each block of columns to a fit on its own."""
-    tests: list[ChiSquare] = []
-    own, x = fit.rank, fit.likelihood.x if fit.kept.all() else fit.likelihood.x[fit.kept]
+def addition_tests(fit: Fit, additions: Iterable[Array]) -> Iterator[tuple[Array, ChiSquare]]:
+    """Each block of columns, with the likelihood-ratio test of adding it alone to a fit."""
+    x = fit.likelihood.x if fit.kept.all() else fit.likelihood.x[fit.kept]
     # A few blocks at a time share one pass over the rows, and the matrix stays narrow.
-    for batch in _batches(additions, max(own // 2, 16)):
+    for batch in _batches(additions, max(fit.rank // 2, 16)):
         wide = replace(fit.likelihood, x=np.vstack([x, *batch]))
-        owner = np.repeat(np.arange(-1, len(batch)), [own, *map(len, batch)])
-        point = np.append(fit.coefficients[fit.kept], np.zeros(len(owner) - own))
+        block_of_column = np.repeat(np.arange(-1, len(batch)), [fit.rank, *map(len, batch)])
+        point = np.append(fit.coefficients[fit.kept], np.zeros(len(block_of_column) - fit.rank))
         near = fit.start and Start(point, wide.information(point))
-        masks = (owner < 0) | (owner == np.arange(len(batch))[:, None])
-        tests += [
-            likelihood_ratio(fit.solution, solution) for solution in solve_many(wide, masks, near, tolerance=1e-6)
-        ]
-        del wide, batch
-    return tests
-
-
-def link_test(fit: Fit) -> ChiSquare:
-    """Pregibon's (1980) test of the squared linear predictor, as a likelihood ratio."""
-    rows, centred = fit.likelihood, fit.eta - fit.eta.mean()
-    line = Fit.of(Likelihood(np.vstack([np.ones(len(centred)), centred]), rows.y, rows.weights, rows.link))
-    return addition_tests(line, [centred[None] ** 2])[0]
-
-
-def stukel_test(fit: Fit) -> ChiSquare:
-    """Stukel's (1988) test of each tail of the logit link."""
-    return addition_tests(fit, [np.vstack([np.maximum(fit.eta, 0) ** 2, np.minimum(fit.eta, 0) ** 2])])[0]
-
-
-def joint_wald_test(fit: Fit, covariance: Array, columns: Array) -> ChiSquare:
-    columns = columns & fit.kept
-    return wald_test(fit.coefficients[columns], covariance[np.ix_(columns, columns)])
+        masks = (block_of_column < 0) | (block_of_column == np.arange(len(batch))[:, None])
+        solutions = solve_many(wide, masks, near, tolerance=1e-6)
+        del wide
+        for block, solution in zip(batch, solutions, strict=True):
+            yield block, likelihood_ratio(fit.solution, solution)
+        del batch
 
 
 def gvif(covariance: Array, groups: Sequence[Array]) -> list[float]:

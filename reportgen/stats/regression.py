@@ -1,6 +1,6 @@
 """A fitted binary regression: its status, and inference on its coefficients."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -17,7 +17,6 @@ from reportgen.stats.threads import over_rows
 Status = Literal["ok", "boundary", "separated", "failed"]
 _CERTAIN = 1e-6
 _CERTAIN_AT_ANY_WEIGHT = 1e-10
-_LEVERAGE_ROUNDING = 1e-8
 
 
 @dataclass(frozen=True)
@@ -132,36 +131,32 @@ class Fit:
         covariance: Array = transform @ self._bread @ transform.T
         return covariance
 
-    def covariance(self, clusters: tuple[Array, Array, Array] | None = None) -> Array:
-        """From the expected information; HC1 for least squares; a sandwich where there are clusters.
+    @property
+    def scores(self) -> Array:
+        """The derivative of one observation's log-likelihood in the linear predictor."""
+        return self.likelihood.link.loss_and_score(self.eta, self.likelihood.y)[1]
 
-        `clusters` gives each observation's cluster, its row of the likelihood and its weight.
-        """
+    def sandwich(self, covariance_of_totals: Callable[[Array, Array], Array]) -> Array:
+        """The covariance of the coefficients, from that of the totals of some columns times the rows' scores."""
         other, _, transform, _ = self._conditioned
-        covariance, total = self._bread, self.likelihood.total
-        least_squares = other.link.name == "identity"
-        if clusters is not None or least_squares:
-            score = other.link.loss_and_score(self.eta, other.y)[1]
-            if clusters is None:
-                meat, groups = cross_product(other.x, other.weights * score**2), total
-            else:
-                cluster, row, weight = clusters
-                sums = np.array([np.bincount(cluster, (column * score)[row] * weight) for column in other.x])
-                meat, groups = sums @ sums.T, len(np.unique(cluster))
-            correction = groups / max(groups - 1, 1) * ((total - 1) / max(total - self.rank, 1) if least_squares else 1)
-            covariance = correction * covariance @ meat @ covariance
-        result: Array = transform @ covariance @ transform.T
-        return result
+        outer = transform @ self._bread
+        covariance: Array = outer @ covariance_of_totals(other.x, self.scores) @ outer.T
+        return covariance
 
-    def influence(self) -> tuple[Array, Array]:
-        """The leverage and Cook's distance of one observation in each row. At a leverage of 1 there is no distance."""
+    def covariance(self) -> Array:
+        """For independent rows: from the expected information, or HC1 for least squares."""
+        if self.likelihood.link.name != "identity":
+            return self.model_covariance()
+        total = self.likelihood.total
+        plain = self.sandwich(lambda x, scores: cross_product(x, self.likelihood.weights * scores**2))
+        return plain * total / max(total - self.rank, 1)
+
+    def leverage(self) -> Array:
+        """Of one unit of weight in each row."""
         other = self._conditioned[0]
         spread = over_rows(lambda rows: ((self._bread @ other.x[:, rows]) * other.x[:, rows]).sum(axis=0), len(other.y))
-        leverage = np.concatenate(spread) * other.link.information(self.eta)
-        leverage[leverage > 1 - _LEVERAGE_ROUNDING] = 1
-        rest = np.where(leverage < 1, 1 - leverage, np.nan)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return leverage, self.pearson**2 * leverage / (self.rank * rest**2)
+        leverage: Array = np.concatenate(spread) * other.link.information(self.eta)
+        return leverage
 
     @cached_property
     def pearson(self) -> Array:
@@ -235,10 +230,11 @@ def objective(likelihood: Likelihood, deviance: float) -> float:
     return deviance
 
 
-def pseudo_r2(deviance: float, null_deviance: float, rows: float) -> dict[str, float]:
-    cox_snell = -np.expm1((deviance - null_deviance) / rows)
-    return {
-        "mcfadden_r2": 1 - deviance / null_deviance,
-        "cox_snell_r2": cox_snell,
-        "nagelkerke_r2": cox_snell / -np.expm1(-null_deviance / rows),
-    }
+def cox_snell(mean_deviance: float, mean_null_deviance: float) -> float:
+    with np.errstate(over="ignore"):
+        return float(-np.expm1(mean_deviance - mean_null_deviance))
+
+
+def nagelkerke(mean_deviance: float, mean_null_deviance: float) -> float:
+    """Cox and Snell's R² over the largest that it could be."""
+    return cox_snell(mean_deviance, mean_null_deviance) / cox_snell(0, mean_null_deviance)

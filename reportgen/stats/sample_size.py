@@ -1,16 +1,6 @@
-"""The rows needed to develop a binary prediction model (Riley and others 2019), and how much evidence rows hold."""
+"""The rows needed to develop a binary prediction model (Riley and others 2019)."""
 
 import numpy as np
-
-from reportgen.arrays import Array
-
-
-def distinct_outcomes(y: Array, weights: Array, clusters: Array) -> tuple[float, float]:
-    """Events and non-events, where a cluster whose rows all have one outcome counts once."""
-    events = np.bincount(clusters, weights * y)
-    others = np.bincount(clusters, weights * (1 - y))
-    mixed = (events > 0) & (others > 0)
-    return float(np.where(mixed, events, events > 0).sum()), float(np.where(mixed, others, others > 0).sum())
 
 
 def riley(

@@ -1,5 +1,7 @@
 """Restricted cubic splines: the smooth curves of calibration and residual plots, and the test of linearity."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from reportgen.arrays import Array
@@ -7,7 +9,7 @@ from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.links import Link
 from reportgen.stats.regression import Fit
 from reportgen.stats.solver import Start
-from reportgen.stats.tails import Z95
+from reportgen.stats.tails import critical_value
 from reportgen.stats.threads import over_rows
 from reportgen.stats.weighted import quantiles
 
@@ -19,37 +21,69 @@ def knots_for(values: Array, weights: Array, count: int) -> Array:
     return np.unique(quantiles(values, weights, _KNOT_SHARES[count]))
 
 
+def _columns(values: Array, knots: Array, out: Array) -> Array:
+    width = (knots[-1] - knots[0]) or 1
+    x = (values - knots.mean()) / width
+    out[0] = 1
+    out[1] = x
+    if len(knots) > 2:
+        places = (knots - knots.mean()) / width
+        beyond = np.maximum(x - places[:, None], 0)
+        cubes = beyond * beyond * beyond
+        inner = places[:-2, None]
+        # The last two cubes are mixed in so that the curve is straight beyond the last knot.
+        straightening = cubes[-2] * (places[-1] - inner) - cubes[-1] * (places[-2] - inner)
+        out[2:] = cubes[:-2] - straightening / (places[-1] - places[-2])
+    return out
+
+
 def basis(values: Array, knots: Array) -> Array:
     """A constant, the values, and a curved column for each knot beyond two."""
-    width = (knots[-1] - knots[0]) or 1
-    k, columns = (knots - knots.mean()) / width, np.empty((max(len(knots), 2), len(values)))
-
-    def fill(rows: slice) -> None:
-        x = (values[rows] - knots.mean()) / width
-        beyond = np.maximum(x - k[:, None], 0)
-        cubes, inner = beyond * beyond * beyond, k[:-2, None]
-        columns[0, rows], columns[1, rows] = 1, x
-        if len(k) > 2:
-            columns[2:, rows] = cubes[:-2] - (cubes[-2] * (k[-1] - inner) - cubes[-1] * (k[-2] - inner)) / (
-                k[-1] - k[-2]
-            )
-
-    over_rows(fill, len(values))
+    columns = np.empty((max(len(knots), 2), len(values)))
+    over_rows(lambda rows: _columns(values[rows], knots, columns[:, rows]), len(values))
     return columns
 
 
-def smooth(x: Array, y: Array, weights: Array, link: Link, knots: int) -> tuple[Fit, Array, Array] | None:
-    """The fit, a grid over the central 99% of x, and the curve there with its 95% limits. None if there is no fit."""
-    *places, low, high = quantiles(x, weights, [*_KNOT_SHARES[knots], 0.005, 0.995])
-    grid, chosen = np.linspace(low, high, 40), np.unique(places)
-    for places_used in (chosen, chosen[[0, -1]]):  # a line, where the data cannot carry a curve
-        likelihood, near = Likelihood(basis(x, places_used), y, weights, link), None
-        if link.name == "logit":  # x is then the log-odds, and the line that it predicts is a close start
-            line = np.append([places_used.mean(), np.ptp(places_used) or 1], np.zeros(len(likelihood.x) - 2))
-            near = Start(line, likelihood.information(line))
-        fit = Fit.of(likelihood, near=near)
+def spline_values(values: Array, knots: Array, coefficients: Array) -> Array:
+    """One row for each row of coefficients. The whole basis is never held."""
+
+    def block(rows: slice) -> Array:
+        part = values[rows]
+        return np.asarray(coefficients @ _columns(part, knots, np.empty((coefficients.shape[1], len(part)))))
+
+    return np.hstack(over_rows(block, len(values)))
+
+
+@dataclass(frozen=True)
+class Smooth:
+    """`grid` spans the central 99% of the values."""
+
+    fit: Fit
+    knots: Array
+    grid: Array
+
+    def band(self, covariance: Array, df: float) -> Array:
+        """Three rows: the curve over the grid, and its 95% limits."""
+        x = basis(self.grid, self.knots)
+        margin = critical_value(df) * np.sqrt(np.maximum(((covariance @ x) * x).sum(axis=0), 0))
+        eta = self.fit.coefficients @ x
+        return self.fit.likelihood.link.risk(np.array([eta, eta - margin, eta + margin]))
+
+
+def _near_the_diagonal(likelihood: Likelihood, knots: Array) -> Start:
+    """Where x is the log-odds, the line that it predicts is a close start."""
+    line = np.zeros(len(likelihood.x))
+    line[:2] = knots.mean(), np.ptp(knots) or 1
+    return Start(line, likelihood.information(line))
+
+
+def smooth(x: Array, y: Array, weights: Array, link: Link, n_knots: int) -> Smooth | None:
+    """A line, where the data cannot carry a curve. None if there is no fit at all."""
+    *places, low, high = quantiles(x, weights, [*_KNOT_SHARES[n_knots], 0.005, 0.995])
+    distinct = np.unique(places)
+    for knots in (distinct, distinct[[0, -1]]):
+        likelihood = Likelihood(basis(x, knots), y, weights, link)
+        fit = Fit.of(likelihood, near=_near_the_diagonal(likelihood, knots) if link.name == "logit" else None)
         if fit.status == "ok" and fit.rank > 1:
-            at = basis(grid, places_used)
-            error = np.sqrt(np.maximum(((fit.covariance() @ at) * at).sum(axis=0), 0))
-            return fit, grid, link.risk(fit.coefficients @ at + np.outer([0, -Z95, Z95], error))
+            return Smooth(fit, knots, np.linspace(low, high, 40))
     return None

@@ -32,12 +32,13 @@ def select(
     movable: Callable[[frozenset[int]], tuple[list[int], list[int]]],
     keep: frozenset[int],
     direction: Direction,
-    penalty: float,
+    penalties: Array,
     near: Start | None = None,
     *,
     recorded: bool = True,
 ) -> tuple[Fit, frozenset[int], list[Candidate]]:
-    """`columns` masks each term, and `movable` says which terms may leave and enter a given model.
+    """`columns` masks each term, `movable` says which terms may leave and enter a given model, and `penalties` is what
+    each column adds to the criterion.
 
     Forward starts from the kept terms; backward and both start from all of them. Unless the candidates are `recorded`,
     they are ranked from rough fits, and only those near the best are fitted in full.
@@ -50,7 +51,7 @@ def select(
     history: list[Candidate] = []
 
     def criteria(solutions: list[Solution]) -> Array:
-        return np.array([objective(likelihood, s.deviance) + penalty * np.count_nonzero(s.kept) for s in solutions])
+        return np.array([objective(likelihood, s.deviance) + penalties @ s.kept for s in solutions])
 
     for step in range(1, 10 * len(columns) + 2):
         leave, enter = movable(terms)

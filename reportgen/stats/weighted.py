@@ -120,14 +120,15 @@ def systematic(key: Array, weights: Array, size: int) -> tuple[Array, Array]:
     return rows, counts.astype(float)
 
 
-def grid_counts(x: Array, y: Array, weights: Array, cells: int = 40) -> list[dict[str, float]]:
-    """A scatter plot as counts on a grid: it does not grow with the rows, and shows no individual's values."""
+def grid_counts(x: Array, y: Array, people: Array, n_across: int = 40) -> list[tuple[float, float, float]]:
+    """A scatter plot as each cell's centre and count. It does not grow with the rows, or show anyone's values."""
 
     def snap(values: Array) -> tuple[Array, Array]:
-        centres = np.linspace(values.min(), values.max(), cells)
+        centres = np.linspace(values.min(), values.max(), n_across)
         width = (centres[1] - centres[0]) or 1
         return np.rint((values - centres[0]) / width).astype(np.intp), centres
 
-    (across, xs), (up, ys) = snap(x), snap(y)
-    counts = np.bincount(across * cells + up, weights)
-    return [{"x": xs[cell // cells], "y": ys[cell % cells], "rows": counts[cell]} for cell in np.flatnonzero(counts)]
+    across, x_centres = snap(x)
+    up, y_centres = snap(y)
+    counts = np.bincount(across * n_across + up, people)
+    return [(x_centres[cell // n_across], y_centres[cell % n_across], counts[cell]) for cell in np.flatnonzero(counts)]

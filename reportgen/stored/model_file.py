@@ -15,6 +15,8 @@ State = dict[str, Any]  # what a call such as ns(age, df = 3) learnt, by the cal
 # For a key that is written only where it has a value, as in `name: IfKnown[float] = None`.
 IfKnown = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 
+_ONLY_IF_SET = Field(exclude_if=lambda value: value is None)
+
 
 @dataclass(kw_only=True)
 class Term:
@@ -85,9 +87,17 @@ class Bins:
 
 
 @dataclass(kw_only=True)
+class DesignEffect:
+    mean: Annotated[float, Field(gt=0)]
+    evenness: Annotated[float, Field(gt=0, le=1)]
+
+
+@dataclass(kw_only=True)
 class Distribution:
     bins: Bins
     counts: tuple[float, ...]
+    mean_weights: Annotated[tuple[float, ...] | None, _ONLY_IF_SET] = None
+    design_effect: Annotated[DesignEffect | None, _ONLY_IF_SET] = None
 
 
 @dataclass(kw_only=True)

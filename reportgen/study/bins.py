@@ -1,6 +1,6 @@
 """A variable's distribution in a reference sample, against which others are compared."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -10,10 +10,15 @@ from reportgen.evaluation.stability import deciles
 from reportgen.formats import Formats
 from reportgen.formula.categories import respelt
 from reportgen.frame import Column
+from reportgen.sampling.corrections import ShareEffect
+from reportgen.sampling.design import Sampling
+from reportgen.sampling.variability import Variability
+from reportgen.stats.tails import ratio
 from reportgen.stats.weighted import significant, tally
 
 BinKind = Literal["range", "value", "new", "missing"]
 _FEW_VALUES = 10
+_MOST_SHARES = 20
 
 
 def _distinct(column: Column, weights: Array) -> tuple[Column, Array]:
@@ -100,13 +105,48 @@ class Bins:
         return np.bincount(self.index(column), weights, len(self.labels))
 
 
+def _design_effect(bin_of_row: Array, weights: Array, sampling: Sampling) -> ShareEffect:
+    """Of the shares of the bins. The smallest of many are pooled, which bounds the work."""
+    place = np.minimum(np.argsort(np.argsort(-weights, kind="stable")), _MOST_SHARES - 1)
+    pooled = np.bincount(place, weights)
+    return ShareEffect.of(Variability.of(sampling, place[bin_of_row], len(pooled)), pooled)
+
+
 @dataclass(frozen=True)
 class Distribution:
+    """`counts` are people. Under sampling weights, `mean_weights` holds that of the people in each bin."""
+
     bins: Bins
     counts: tuple[float, ...]
+    mean_weights: tuple[float, ...] | None = None
+    design_effect: ShareEffect = field(default_factory=ShareEffect)
+
+    @property
+    def weights(self) -> Array:
+        return np.asarray(np.multiply(self.counts, self.mean_weights or 1))
+
+    def mean_weights_of_many(self, least: int) -> tuple[float, ...] | None:
+        """With 1 for a bin of a few people, whose mean would be close to their own weights."""
+        if self.mean_weights is None:
+            return None
+        return tuple(1 if count < least else mean for count, mean in zip(self.counts, self.mean_weights, strict=True))
 
     @classmethod
-    def of(cls, column: Column, weights: Array) -> "Distribution":
-        column, weights = _distinct(column, weights)
-        bins = Bins.of(column, weights)
-        return cls(bins, tuple(bins.counts(column, weights).tolist()))
+    def of(cls, column: Column, sampling: Sampling) -> "Distribution":
+        """In bins of its own."""
+        if not sampling.is_simple:
+            return cls.over(Bins.of(column, sampling.weights), column, sampling)
+        distinct, people = _distinct(column, sampling.people)
+        return cls.over(Bins.of(distinct, people), distinct, Sampling(people))
+
+    @classmethod
+    def over(cls, bins: Bins, column: Column, sampling: Sampling) -> "Distribution":
+        if sampling.is_simple:
+            return cls(bins, tuple(bins.counts(column, sampling.people).tolist()))
+        bin_of_row = bins.index(column)
+        people = np.bincount(bin_of_row, sampling.people, len(bins.labels))
+        weights = np.bincount(bin_of_row, sampling.weights, len(bins.labels))
+        mean_weights = None
+        if sampling.sampling_weights is not None:
+            mean_weights = tuple(np.nan_to_num(ratio(weights, people), nan=1).tolist())
+        return cls(bins, tuple(people.tolist()), mean_weights, _design_effect(bin_of_row, weights, sampling))

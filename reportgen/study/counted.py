@@ -12,6 +12,7 @@ from reportgen.formula.evaluate import condition
 from reportgen.formula.scope import Scope
 from reportgen.formula.syntax import Call, Node, parse, show
 from reportgen.frame import Column, Frame
+from reportgen.study.outcomes import Binary
 from reportgen.study.sample import Sample
 
 
@@ -68,9 +69,9 @@ def split_by_outcome(sample: Sample, counts: Counts) -> Sample:
     is_unknown = np.isnan(people[:, 0])
     if is_unknown.all():
         return sample
-    frequency = sample.weights / counts.people(sample.frame)
-    weights = people * frequency[:, None]
-    weights[is_unknown, 0] = sample.weights[is_unknown]
-    rows, side = np.nonzero(weights > 0)
+    frequency = sample.people / counts.people(sample.frame)
+    people = people * frequency[:, None]
+    people[is_unknown, 0] = sample.people[is_unknown]
+    rows, side = np.nonzero(people > 0)
     y = np.where(is_unknown[rows], np.nan, side == 0)
-    return replace(sample.take(rows), weights=weights[rows, side], y=y)
+    return replace(sample.take(rows).with_people(people[rows, side]), outcome=Binary(y))

@@ -11,7 +11,7 @@ from reportgen.formula.gaps import deciding_summaries
 from reportgen.formula.scope import Scope, State
 from reportgen.formula.syntax import names, parse, show
 from reportgen.frame import Frame
-from reportgen.models.predictor import Imputed, filled_in_advance
+from reportgen.models.imputation import Imputed, filled_in_advance
 
 
 def hangs_on_learning(variable: str) -> bool:

@@ -6,16 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.data.options import ColumnRules
-from reportgen.evaluation.discrimination import auc_and_error
+from reportgen.evaluation.measures.auc import AUC
 from reportgen.formula.design import Design
 from reportgen.formula.syntax import show
 from reportgen.stats.small_cells import blurred, coarsened, is_small, rescaled
 from reportgen.study.bins import Bins, Distribution
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.inputs.date_columns import dates_among
 from reportgen.study.inputs.derived import with_sources
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.saved import Baseline, SavedModel, SavedOutcome
-from reportgen.study.study import RISK, Evaluation, Study
+from reportgen.study.study import RISK, Study
 
 
 def formula_text(outcome: str, design: Design) -> str:
@@ -27,17 +28,17 @@ def formula_text(outcome: str, design: Design) -> str:
 
 def _auc(evaluations: Sequence[Evaluation]) -> float | None:
     """The mean over the repeats of cross-validation, or of one evaluation."""
-    values = [auc_and_error(each.scored)[0] for each in evaluations if each.whole.y is not None and len(each.risks)]
+    values = [AUC.of(each.scored) for each in evaluations if each.whole.y is not None and len(each.risks)]
     return float(np.mean(values)) if values and np.isfinite(values).all() else None
 
 
 def _few_left_a_bin(name: str, found: Distribution, study: Study, min_cell: int, by_level: Collection[str]) -> bool:
     """Whether a bin holds only a few rows more than the report's own tables count in it."""
     main = study.samples[MAIN]
-    if not min_cell or name == RISK or sum(found.counts) - main.total < min_cell:
+    if not min_cell or name == RISK or sum(found.counts) - main.n_people < min_cell:
         return False
-    *with_a_value, gaps = np.array(found.counts) - found.bins.counts(main.frame[name], main.weights)
-    gaps -= sum(step.rows for step in main.flow if step.reason == "missing" and step.subject == name)
+    *with_a_value, gaps = np.array(found.counts) - found.bins.counts(main.frame[name], main.people)
+    gaps -= sum(step.people for step in main.flow if step.reason == "missing" and step.subject == name)
     return is_small(gaps, min_cell) or (name in by_level and any(is_small(left, min_cell) for left in with_a_value))
 
 
@@ -45,12 +46,12 @@ def _protected(name: str, found: Distribution, study: Study, min_cell: int, by_l
     """Neither a small bin, nor a small number of rows left out, can be had from the totals."""
     main = study.samples[MAIN]
     counts = np.array(found.counts)
-    if any(is_small(step.rows, min_cell) for step in main.flow if step.reason in ("missing", "unseen")):
-        counts = rescaled(counts, main.total)
+    if any(is_small(step.people, min_cell) for step in main.flow if step.reason in ("missing", "unseen")):
+        counts = rescaled(counts, main.n_people)
     counts = blurred(counts, min_cell)
     if _few_left_a_bin(name, found, study, min_cell, by_level):
         counts = coarsened(counts, min_cell)
-    return replace(found, counts=tuple(counts.tolist()))
+    return replace(found, counts=tuple(counts.tolist()), mean_weights=found.mean_weights_of_many(min_cell))
 
 
 def _without_detail(baseline: Baseline) -> Baseline:
@@ -62,10 +63,10 @@ def _without_detail(baseline: Baseline) -> Baseline:
 
 def _baseline(study: Study, min_cell: int, by_level: Collection[str]) -> Baseline:
     main = study.samples[MAIN]
-    repeats = study.out_of_fold[PRIMARY][0] if PRIMARY in study.out_of_fold else []
+    repeats = study.out_of_fold[PRIMARY].repeats if PRIMARY in study.out_of_fold else []
     return Baseline(
-        rows=float(main.total),
-        event_rate=None if main.y is None else float(main.weights @ main.y / main.total),
+        rows=float(main.n_people),
+        event_rate=None if main.y is None else float(main.sampling.weights @ main.y / main.n_people),
         auc=_auc([study.evaluate(study.primary, MAIN)]),
         cross_validated_auc=_auc(repeats),
         counts_gaps=True,
@@ -98,7 +99,7 @@ def freeze(study: Study, min_cell: int = 0, by_level: Collection[str] = ()) -> S
     status = model.fitted.fit.status if model.fitted else "ok"
     if status == "failed":
         return SavedModel(status=status, outcome=outcome)
-    if not (predictor := model.predictor):
+    if not (regression := model.regression):
         baseline = _baseline(study, min_cell, by_level)
         return SavedModel(outcome=outcome, baseline=_without_detail(baseline) if min_cell else baseline)
     frame = study.main.frame
@@ -107,15 +108,15 @@ def freeze(study: Study, min_cell: int = 0, by_level: Collection[str] = ()) -> S
     states = {name: inputs.derived.states.get(name, {}) for name in columns.derive}
     shared = {key: value for state in [*states.values(), inputs.outcome_state] for key, value in state.items()}
     labels = {name: study.options.data.labels.get(name) or frame[name].label for name in used if name in frame}
-    names = [column.name for column in predictor.design.columns]
+    names = [column.name for column in regression.design.columns]
     return SavedModel(
         status=status,
-        formula=formula_text(outcome.expression, predictor.design),
-        link=predictor.link.name,
-        coefficients=dict(zip(names, predictor.coefficients.tolist(), strict=True)),
-        odds_factor=float(predictor.odds_factor),
-        design=predictor.design,
-        imputed={name: value if isinstance(value, str) else float(value) for name, value in predictor.imputed.items()},
+        formula=formula_text(outcome.expression, regression.design),
+        link=regression.link.name,
+        coefficients=dict(zip(names, regression.coefficients.tolist(), strict=True)),
+        odds_factor=float(regression.odds_factor),
+        design=regression.design,
+        imputed={name: value if isinstance(value, str) else float(value) for name, value in regression.imputed.items()},
         columns=columns,
         dates=dates_among(frame, [name for name in used if name not in columns.derive]),
         derived_state=shared,

@@ -16,7 +16,8 @@ from reportgen.formula.syntax import names, parse, show
 from reportgen.formula.terms import Formula
 from reportgen.frame import Frame, match
 from reportgen.models.patterns import merge_identical
-from reportgen.models.predictor import Predictor
+from reportgen.models.regression import Regression
+from reportgen.sampling.design import Sampling
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.links import LINKS
 from reportgen.stats.quantile_regression import quantile_regression
@@ -44,7 +45,7 @@ class Limit:
 
     def at(self, frame: Frame) -> Array:
         if self.strata is None:
-            return Predictor(self.design, LINKS["identity"], np.array(self.coefficients)).risks(frame) + self.shift
+            return Regression(self.design, LINKS["identity"], np.array(self.coefficients)).risks(frame) + self.shift
         pattern, labels = _strata(frame, self.design.inputs)
         limits: Array = np.append(list(self.strata.values()), np.nan)[match(labels, list(self.strata))][pattern]
         return limits
@@ -63,13 +64,15 @@ class Limit:
 class QuantileModels:
     """All four ways of estimating a quantile, on one set of complete rows."""
 
-    def __init__(self, formula: Formula, frame: Frame, weights: Array) -> None:
+    def __init__(self, formula: Formula, frame: Frame, sampling: Sampling) -> None:
         require_defined(formula.response, Scope(frame))
         pattern, first = merge_identical(frame.only(names(formula.response, *map(parse, formula.variables))))
-        self.frame, self.weights = frame.take(first), np.bincount(pattern, weights)
+        self.frame = frame.take(first)
+        self.weights = np.bincount(pattern, sampling.weights)
+        self.people = np.bincount(pattern, sampling.people)
         self.response = show(formula.response)
         self.values = numbers(evaluate(formula.response, Scope(self.frame)), formula.response)
-        self.design = designs.learn(formula, self.frame, self.weights)
+        self.design = designs.learn(formula, self.frame, self.people)
         self.design.require_defined(self.frame)
 
     @cached_property

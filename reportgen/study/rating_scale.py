@@ -12,7 +12,7 @@ from reportgen.frame import Column, alphabetical, match
 from reportgen.options import Scalar
 from reportgen.stats.tails import ratio
 from reportgen.stats.weighted import correlation, significant, with_finite_ends
-from reportgen.study.study import Evaluation
+from reportgen.study.evaluation import Evaluation
 
 Graded = list[tuple[Column, Evaluation]]
 
@@ -45,8 +45,8 @@ def mean_risks(grades: Sequence[str], columns: Graded) -> tuple[Array, Array]:
     risk, rows = np.zeros(len(grades)), np.zeros(len(grades))
     for column, evaluation in columns:
         on_scale = column.with_levels(grades)
-        risk += on_scale.counts(evaluation.sample.weights * with_finite_ends(evaluation.risks))
-        rows += on_scale.counts(evaluation.sample.weights)
+        risk += on_scale.counts(evaluation.sampling.weights * with_finite_ends(evaluation.risks))
+        rows += on_scale.counts(evaluation.sampling.weights)
     return significant(ratio(risk, rows)), rows
 
 

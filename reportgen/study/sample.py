@@ -1,6 +1,6 @@
 """A sample's rows, with every dropped row counted under its reason."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -8,18 +8,31 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.errors import RefusedError, SpecKey
 from reportgen.frame import Frame
+from reportgen.sampling.design import Sampling
+from reportgen.study.outcomes import Outcome
 
-Reason = Literal["source", "empty", "filter", "condition", "sample", "no_weight", "defaulted", "missing", "unseen"]
-REASONS = {
+Reason = Literal[
+    "source",
+    "empty",
+    "filter",
+    "condition",
+    "sample",
+    "no_weight",
+    "no_sampling_weight",
+    "defaulted",
+    "missing",
+    "unseen",
+]
+_IN_A_MESSAGE = {
     "empty": "No value in any column that is used",
     "filter": "Outside the condition {}",
     "condition": "Unknown whether {}",
     "sample": "Set aside as the sample ‘{}’",
     "no_weight": "No or zero frequency in {}",
+    "no_sampling_weight": "No or zero sampling weight in {}",
     "defaulted": "Already in default, with a PD of 1",
     "missing": "Missing {}",
     "unseen": "Unknown to the model: {}",
-    "analysed": "Analysed",
 }
 
 
@@ -28,32 +41,59 @@ class Step:
     reason: Reason
     subject: str
     records: int
-    rows: float  # records times their weights
+    people: float
     with_outcome: float
     events: float
+
+    @property
+    def why(self) -> str:
+        """The reason for dropping the rows, as a refusal or a check gives it."""
+        return _IN_A_MESSAGE[self.reason].format(self.subject)
 
 
 @dataclass(frozen=True)
 class Sample:
-    """`y` is None where no row has an outcome yet. `eligible` holds the rows before those with gaps were dropped.
+    """`outcome` is None where no row has one yet. `eligible` holds the rows before those with gaps were dropped.
 
     In a sample `of_counts`, a row of the file can be here twice: once for its events, and once for its non-events.
     """
 
     name: str
     frame: Frame
-    weights: Array
-    y: Array | None = None
-    inflation: float = 1
+    sampling: Sampling
+    outcome: Outcome | None = None
     flow: tuple[Step, ...] = ()
     eligible: "Sample | None" = None
-    clusters: Array | None = field(default=None, repr=False)
     of_counts: bool = False
 
-    def records(self, rows: Array | None = None) -> int:
-        """The file's records among some rows, or all. Counts are taken as the same people one to a record."""
-        weights = self.weights if rows is None else self.weights[rows]
-        return int(np.maximum(weights, 1).sum()) if self.of_counts else len(weights)
+    @property
+    def y(self) -> Array | None:
+        return None if self.outcome is None else self.outcome.y
+
+    @property
+    def people(self) -> Array:
+        return self.sampling.people
+
+    @property
+    def n_people(self) -> float:
+        return self.sampling.n_people
+
+    @property
+    def n_events(self) -> float:
+        return np.nan if self.y is None else float(self.people @ self.y)
+
+    @property
+    def n_rarer_outcome(self) -> float:
+        """The number of events or of non-events, whichever is smaller."""
+        return min(self.n_events, self.n_people - self.n_events)
+
+    def _n_records(self, people: Array) -> int:
+        """Counts are taken as the same people one to a record."""
+        return int(np.maximum(people, 1).sum()) if self.of_counts else len(people)
+
+    @property
+    def n_records(self) -> int:
+        return self._n_records(self.people)
 
     @property
     def places(self) -> Array:
@@ -61,46 +101,49 @@ class Sample:
         numbers = self.frame.row_number(np.arange(self.frame.size))
         return numbers if self.y is None or not self.of_counts else 2 * numbers + (self.y == 0)
 
-    @property
-    def total(self) -> float:
-        return float(self.weights.sum())
-
-    @property
-    def rarer_outcome(self) -> float:
-        """The number of events or of non-events, whichever is smaller."""
-        assert self.y is not None
-        events = float(self.weights @ self.y)
-        return min(events, self.total - events)
-
     def take(self, rows: Array) -> "Sample":
         if rows.dtype == bool and rows.all():
             return self
-        y, clusters = (None if values is None else values[rows] for values in (self.y, self.clusters))
-        return replace(self, frame=self.frame.take(rows), weights=self.weights[rows], y=y, clusters=clusters)
+        outcome = None if self.outcome is None else self.outcome.take(rows)
+        return replace(self, frame=self.frame.take(rows), sampling=self.sampling.take(rows), outcome=outcome)
 
-    def counted(self, weights: Array, reason: Reason, subject: str) -> "Sample":
-        y = np.full(len(weights), np.nan) if self.y is None else self.y
-        sums = (float(weights.sum()), float(weights[~np.isnan(y)].sum()), float(weights[y == 1].sum()))
-        step = Step(reason, subject, replace(self, weights=weights).records(weights > 0), *sums)
-        return replace(self, flow=(*self.flow, step))
+    def with_people(self, people: Array) -> "Sample":
+        """The rows that still have any."""
+        return replace(self, sampling=self.sampling.with_people(people)).take(people > 0)
+
+    def _step(self, reason: Reason, subject: str, people: Array, records: int) -> Step:
+        if self.y is None:
+            return Step(reason, subject, records, float(people.sum()), with_outcome=0, events=0)
+        with_outcome = float(people[~np.isnan(self.y)].sum())
+        return Step(reason, subject, records, float(people.sum()), with_outcome, float(people[self.y == 1].sum()))
+
+    def start(self, name: str, subject: str) -> "Sample":
+        return replace(self, name=name, flow=(self._step("source", subject, self.people, self.n_records),))
 
     def drop(self, rows: Array, reason: Reason, subject: str = "") -> "Sample":
         if not rows.any():
             return self
-        counted = self.counted(self.weights * rows, reason, subject)
-        flow = (*self.flow, replace(counted.flow[-1], records=self.records(rows)))
-        return replace(self, flow=flow).take(~rows)
+        step = self._step(reason, subject, self.people * rows, self._n_records(self.people[rows]))
+        return replace(self, flow=(*self.flow, step)).take(~rows)
 
-    def start(self, name: str, subject: str) -> "Sample":
-        step = replace(self.counted(self.weights, "source", subject).flow[-1], records=self.records())
-        return replace(self, name=name, flow=(step,))
+    def drop_each(self, rows_by_subject: dict[str, Array], reason: Reason) -> "Sample":
+        """A row is counted under the first subject that applies."""
+        sample = self
+        is_left = np.ones(self.frame.size, dtype=bool)
+        for subject, rows in rows_by_subject.items():
+            sample = sample.drop(rows[is_left], reason, subject)
+            is_left &= ~rows
+        return sample
+
+    def set_aside(self, people: Array, name: str) -> "Sample":
+        """Without so many people of each row, who go to another sample."""
+        step = self._step("sample", name, people, self._n_records(people[people > 0]))
+        return replace(self, flow=(*self.flow, step)).with_people(self.people - people)
 
     def require_rows(self, key: SpecKey) -> "Sample":
-        if self.frame.size == 0:
-            steps = "".join(
-                f" {REASONS[step.reason].format(step.subject)}: {step.records:,}." for step in self.flow[1:]
-            )
-            raise RefusedError(
-                f"No rows are left in the sample '{self.name}', of {self.flow[0].records:,}.{steps}", key
-            )
-        return self
+        if self.frame.size:
+            return self
+        source, *steps = self.flow
+        sentences = [f"No rows are left in the sample '{self.name}', of {source.records:,}."]
+        sentences += [f"{step.why}: {step.records:,}." for step in steps]
+        raise RefusedError(" ".join(sentences), key)

@@ -8,12 +8,13 @@ from reportgen.arrays import Array
 from reportgen.data.notes import Note
 from reportgen.errors import RefusedError, SpecKey, at
 from reportgen.formula.evaluate import condition, evaluate
-from reportgen.formula.gaps import Gaps, merged
+from reportgen.formula.gaps import Gaps, in_any, merged
 from reportgen.formula.scope import Scope, State
 from reportgen.formula.syntax import names, parse, show
 from reportgen.frame import Frame
-from reportgen.models.predictor import incomplete
+from reportgen.models.imputation import incomplete
 from reportgen.sampling import splits
+from reportgen.sampling.design import Undersampling
 from reportgen.study.coding import Coding
 from reportgen.study.counted import refuse_shares, require_countable, split_by_outcome, unknown_records
 from reportgen.study.deciding import deciding_values, hangs_on_learning
@@ -21,8 +22,10 @@ from reportgen.study.inputs.inputs import Inputs
 from reportgen.study.inputs.outcome_expression import require_one_outcome
 from reportgen.study.inputs.truth_values import require_truth_values
 from reportgen.study.options import MAIN, PRIMARY, model_key, sample_key
+from reportgen.study.outcomes import Binary
 from reportgen.study.quantile_outcome import Limit, QuantileModels
 from reportgen.study.sample import Sample
+from reportgen.study.sampling_columns import gaps_in_design, sampling_of, without_weightless_rows
 
 
 class Samples:
@@ -41,23 +44,20 @@ class Samples:
         self.limit: Limit | None = inputs.saved_limit
         self.quantile_models: QuantileModels | None = None
         named = self.options.samples
-        rest = self._with_outcome(self._filtered(MAIN))
-        found = {}
-        tests = {
-            name: self._test(rest, s.where, ("samples", name, "where"))
-            for name, s in named.items()
-            if s.where and not s.has_source
-        }
-        whole, left = rest, np.ones(rest.frame.size, dtype=bool)
-        for name, test in tests.items():
-            found[name] = whole.take(test == 1).start(name, str(named[name].where))
-            rest, left = rest.drop((test == 1)[left], "sample", name), left & (test != 1)
-        for name, test in tests.items():
-            rest, left = rest.drop(np.isnan(test)[left], "condition", str(named[name].where)), left & ~np.isnan(test)
+        found = self._cut_by_condition(self._with_outcome(self._filtered(MAIN)))
         found |= {name: self._with_outcome(self._filtered(name)) for name in named if named[name].has_source}
-        found = self._analysed({MAIN: rest, **found})
-        found = self._made_outcome(found)
-        self.by_name = {name: self._inflated(found[name], found) for name in [MAIN, *named]}
+        found = self._made_outcome(self._analysed(found))
+        self.by_name = {name: self._undersampled(found[name], found) for name in [MAIN, *named]}
+
+    def _cut_by_condition(self, whole: Sample) -> dict[str, Sample]:
+        """The samples that a condition picks from the main source, and what is left of it."""
+        conditions = {name: own.where for name, own in self.options.samples.items() if own.where and not own.has_source}
+        tests = {name: self._test(whole, text, ("samples", name, "where")) for name, text in conditions.items()}
+        picked = {name: whole.take(test == 1).start(name, conditions[name]) for name, test in tests.items()}
+        rest = whole.drop_each({name: test == 1 for name, test in tests.items()}, "sample")
+        is_left = ~in_any({name: test == 1 for name, test in tests.items()}, whole.frame.size)
+        unknown = {conditions[name]: np.isnan(test[is_left]) for name, test in tests.items()}
+        return {MAIN: rest.drop_each(unknown, "condition"), **picked}
 
     def _analysed(self, found: dict[str, Sample]) -> dict[str, Sample]:
         """A variable whose gaps hang on a learnt value waits for the random samples, which it must not learn from."""
@@ -82,16 +82,16 @@ class Samples:
 
     def _apart_from_held_out(self, found: dict[str, Sample]) -> Sample:
         """The main sample with its incomplete rows, less those whose cluster was drawn for a random sample."""
-        rows, cluster = self.populations[MAIN], self.options.data.cluster
-        drawn = [found[name] for name, sample in self.options.samples.items() if sample.fraction]
-        if not (cluster and drawn):
+        rows = self.populations[MAIN]
+        drawn = [found[name].sampling.clusters for name, sample in self.options.samples.items() if sample.fraction]
+        if rows.sampling.clusters is None or not drawn:
             return rows
-        held_out = np.concatenate([sample.frame[cluster].values for sample in drawn])
-        return rows.take(~np.isin(rows.frame[cluster].values, held_out))
+        held_out = np.concatenate([clusters for clusters in drawn if clusters is not None])
+        return rows.take(~np.isin(rows.sampling.clusters, held_out))
 
     def _deciding(self, model: str, rows: Sample) -> State:
         with at(*model_key(model), "formula"):
-            return deciding_values(self.inputs.variables(model), rows.frame, rows.weights, self.options.data.impute)
+            return deciding_values(self.inputs.variables(model), rows.frame, rows.people, self.options.data.impute)
 
     def deciding(self, model: str) -> State:
         """The learnt values that decide which rows a model can be fitted on."""
@@ -99,7 +99,7 @@ class Samples:
 
     def _test(self, sample: Sample, text: str, key: SpecKey) -> Array:
         state = self._conditions if sample.name == MAIN else dict(self._conditions)
-        scope = Scope(sample.frame, state, sample.weights)
+        scope = Scope(sample.frame, state, sample.people)
         with at(*key):
             values = condition(parse(text), scope)
         self.inputs.tables[sample.name].notes += [
@@ -118,7 +118,8 @@ class Samples:
         frame, own = table.frame, self.options.samples.get(name)
         key = sample_key(name)
         counts = self.inputs.counts_in(frame)
-        whole = sample = Sample(name, frame, self.inputs.weights(frame), of_counts=counts is not None)
+        sampling = sampling_of(frame, self.inputs.people(frame), data)
+        whole = sample = Sample(name, frame, sampling, of_counts=counts is not None)
         if counts:
             with at(*key):
                 require_countable(counts, frame, data.weights, is_main=name == MAIN and PRIMARY in self.inputs.saved)
@@ -134,17 +135,9 @@ class Samples:
                 sample = sample.drop(test == 0, "filter", text).drop(np.isnan(test[test != 0]), "condition", text)
         if counts:
             unknown = counts.unknown(frame) & ~self._empty(frame)
-            scope = Scope(frame, dict(self._conditions), whole.weights)
+            scope = Scope(frame, dict(self._conditions), whole.people)
             self.uncounted[name] = unknown_records(unknown, filter(None, conditions.values()), scope)
-        if data.weights:
-            values = sample.frame[data.weights].values
-            if (bad := np.flatnonzero((values < 0) | (values > 1e12) | (np.floor(values) < values))).size:
-                raise RefusedError(
-                    f"Weights must be whole-number frequencies, but '{data.weights}' is {values[bad[0]]:g} in data row "
-                    f"{sample.frame.row_number(bad)[0]}. For undersampled data, use data.population_rate.",
-                    ("data", "weights"),
-                )
-            sample = sample.drop(~(values > 0), "no_weight", data.weights)
+        sample = without_weightless_rows(sample, data)
         with at(*key):
             require_truth_values(self.inputs, name, sample.frame)
             if counts:
@@ -159,7 +152,7 @@ class Samples:
             return split_by_outcome(sample, inputs.counts)
         name = show(inputs.outcome, str)
         with at(*(("outcome",) if sample.name == MAIN else ("samples", sample.name))):
-            column = evaluate(inputs.outcome, Scope(sample.frame, inputs.outcome_state, sample.weights))
+            column = evaluate(inputs.outcome, Scope(sample.frame, inputs.outcome_state, sample.people))
             require_one_outcome(inputs.outcome, inputs.outcome_state, inputs.saved)
             if event is None:
                 refuse_shares(inputs.outcome, column, self.options.data.weights)
@@ -168,7 +161,7 @@ class Samples:
             if self.coding is None and inputs.saved_outcome and event is None:
                 self.coding = inputs.saved_outcome.coding
             self.coding = self.coding or Coding.learn(name, column, event)
-            return replace(sample, y=self.coding.apply(name, column))
+            return replace(sample, outcome=Binary(self.coding.apply(name, column)))
 
     def already_in_default(self, sample: Sample) -> Array:
         """In a bank's data, a given PD of exactly 1 records a default and predicts nothing."""
@@ -183,7 +176,7 @@ class Samples:
             sample = sample.drop(self.already_in_default(sample), "defaulted")
         complete = self._without_gaps(sample.require_rows(key))
         if complete.frame.size == 0 and self._can_await_outcomes(sample):
-            complete = self._without_gaps(replace(sample, y=None))
+            complete = self._without_gaps(replace(sample, outcome=None))
         return complete.require_rows(key)
 
     def _can_await_outcomes(self, sample: Sample) -> bool:
@@ -198,22 +191,14 @@ class Samples:
         is_split = sample.name == MAIN and any(each.fraction for each in self.options.samples.values())
         if sample.eligible is None or is_split or not self._can_await_outcomes(sample.eligible):
             return sample
-        return self._without_gaps(replace(sample.eligible, y=None))
+        return self._without_gaps(replace(sample.eligible, outcome=None))
 
     def _without_gaps(self, eligible: Sample) -> Sample:
-        inputs, data = self.inputs, self.options.data
-        sample = eligible
-        lost: dict[str, Array] = {} if sample.y is None else {show(inputs.outcome, str): np.isnan(sample.y)}
-        if self._measured(sample):
-            lost |= {name: sample.frame[name].blank for name in inputs.outcome_columns}
-        lost = merged([lost, self._gaps_in_predictors(sample)])
-        if data.cluster and data.cluster in sample.frame:
-            lost[data.cluster] = sample.frame[data.cluster].missing
-            sample = replace(sample, clusters=sample.frame[data.cluster].as_category().values)
-        left = np.ones(sample.frame.size, dtype=bool)
-        for name, rows in lost.items():
-            sample, left = sample.drop(rows[left], "missing", name), left & ~rows
-        return replace(sample, eligible=eligible)
+        gaps: Gaps = {} if eligible.y is None else {show(self.inputs.outcome, str): np.isnan(eligible.y)}
+        if self._measured(eligible):
+            gaps |= {name: eligible.frame[name].blank for name in self.inputs.outcome_columns}
+        gaps = merged([gaps, self._gaps_in_predictors(eligible)]) | gaps_in_design(eligible.frame, self.options.data)
+        return replace(eligible.drop_each(gaps, "missing"), eligible=eligible)
 
     def _gaps_in_predictors(self, sample: Sample) -> Gaps:
         variables = self._checked
@@ -236,53 +221,57 @@ class Samples:
         below, formula = self.options.outcome.below_quantile, self.inputs.quantile_formula
         if below and formula:
             with at("outcome", "below_quantile"):
-                self.quantile_models = QuantileModels(formula, sample.frame, sample.weights)
+                self.quantile_models = QuantileModels(formula, sample.frame, sample.sampling)
                 self.limit = self.quantile_models.limit(below.method, below.quantile)
 
     def _fractions(self, main: Sample) -> dict[str, Sample]:
         fractions = {name: sample.fraction for name, sample in self.options.samples.items() if sample.fraction}
         if sum(fractions.values()) >= 1:
             raise RefusedError("The samples' fractions leave no rows to fit on.", ("samples",))
-        found, left = {}, 1.0
+        found = {}
+        share_left = 1.0
         for name, fraction in fractions.items():
-            strata = np.zeros(main.frame.size) if main.y is None else main.y
-            if self._measured(main):  # a provisional outcome, only to stratify by
-                self._learn_limit(main)
-                strata = np.nan_to_num(self.limit.events(main.frame)) if self.limit else strata
             rng = splits.generator(self.options.seed, f"holdout {name}")
-            held = splits.holdout(strata, main.weights, main.clusters, fraction / left, rng)
-            part = replace(main, weights=held, eligible=None).take(held > 0).start(name, "")
+            held = splits.holdout(self._to_balance_on(main), main.sampling, fraction / share_left, rng)
+            part = replace(main, eligible=None).with_people(held).start(name, "")
             found[name] = part.require_rows(("samples", name))
-            self._split_population(name, main, held, fraction / left)
-            rest = main.weights - held
-            main = (
-                replace(main.counted(held, "sample", name), weights=rest).take(rest > 0).require_rows(("samples", name))
-            )
-            left -= fraction
+            self._split_population(name, main, held, fraction / share_left)
+            main = main.set_aside(held, name).require_rows(("samples", name))
+            share_left -= fraction
         return {**found, MAIN: main}
+
+    def _to_balance_on(self, main: Sample) -> Array:
+        """The outcome; or where that is still to be made from a measurement, a provisional one."""
+        if self._measured(main):
+            self._learn_limit(main)
+            if self.limit:
+                return np.nan_to_num(self.limit.events(main.frame))
+        return np.zeros(main.frame.size) if main.y is None else main.y
 
     def _split_population(self, name: str, main: Sample, held: Array, fraction: float) -> None:
         """A random sample also gets its share of the rows with gaps, or it would seem to have none."""
         whole = self.populations[MAIN]
         analysed = np.searchsorted(whole.places, main.places)
-        lost = whole.weights.copy()
-        lost[analysed] = 0
+        with_gaps = whole.people.copy()
+        with_gaps[analysed] = 0
         rng = splits.generator(self.options.seed, f"gaps of {name}")
-        own = rng.binomial(lost.astype(np.int64), fraction).astype(float)
+        own = rng.binomial(with_gaps.astype(np.int64), fraction).astype(float)
         own[analysed] = held
-        for part, weights in ((name, own), (MAIN, whole.weights - own)):
-            self.populations[part] = replace(whole, name=part, weights=weights).take(weights > 0)
+        self.populations[name] = replace(whole, name=name).with_people(own)
+        self.populations[MAIN] = whole.with_people(whole.people - own)
 
     def _made_outcome(self, found: dict[str, Sample]) -> dict[str, Sample]:
         self._learn_limit(found[MAIN])
         for name, sample in found.items():
             if self.limit and self._measured(sample):
                 y = self.limit.events(sample.frame)
-                made = replace(sample, y=y).drop(np.isnan(y), "unseen", "a stratum or level without a quantile")
+                made = replace(sample, outcome=Binary(y)).drop(
+                    np.isnan(y), "unseen", "a stratum or level without a quantile"
+                )
                 found[name] = made.require_rows(("samples", name))
         return found
 
-    def _inflated(self, sample: Sample, found: dict[str, Sample]) -> Sample:
+    def _undersampled(self, sample: Sample, found: dict[str, Sample]) -> Sample:
         """Samples cut from one file share its sampling, so one factor, from all its analysed rows, serves them."""
         named, rate = self.options.samples, self.options.data.population_rate
         own = named.get(sample.name)
@@ -294,10 +283,15 @@ class Samples:
                 )
                 raise RefusedError(problem, ("samples", sample.name))
             parts, rate = [sample], None if own.population_rate == "observed" else own.population_rate
-        known = [(float(part.weights @ part.y), part.total) for part in parts if part.y is not None]
+        known = [(part.n_events, part.n_people) for part in parts if part.y is not None]
         if not rate or not known:
             return sample
         events, total = np.sum(known, axis=0)
         if not 0 < events < total:
             raise RefusedError("A population rate needs both events and non-events.", ("data", "population_rate"))
-        return replace(sample, inflation=float(events / (total - events) * (1 - rate) / rate))
+        if sample.sampling.sampling_weights is not None:
+            problem = "Its sampling weights already lead to the population. Remove population_rate."
+            raise RefusedError(problem, ("samples", sample.name))
+        non_events = total - events
+        undersampling = Undersampling(float(events / non_events * (1 - rate) / rate), float(events), float(non_events))
+        return replace(sample, sampling=replace(sample.sampling, undersampling=undersampling))

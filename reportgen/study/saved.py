@@ -14,7 +14,7 @@ from reportgen.formula.design import Design
 from reportgen.formula.evaluate import check
 from reportgen.formula.scope import State
 from reportgen.formula.syntax import Call, parse, show, walk
-from reportgen.models.predictor import Predictor
+from reportgen.models.regression import Regression
 from reportgen.stats.links import LINKS, LinkName
 from reportgen.stats.small_cells import blurred, has_few_outcomes, is_small, rescaled
 from reportgen.stored import model_file
@@ -106,11 +106,11 @@ class SavedModel:
     baseline: Baseline | None = None
     as_read: Content | None = None
 
-    def predictor(self) -> Predictor:
+    def regression(self) -> Regression:
         assert self.design is not None
         assert self.link is not None
         values = np.array([self.coefficients[column.name] for column in self.design.columns])
-        return Predictor(self.design, LINKS[self.link], values, self.imputed, self.odds_factor)
+        return Regression(self.design, LINKS[self.link], values, self.imputed, self.odds_factor)
 
     def _state_of(self, text: str) -> State:
         keys = (show(part) for part in walk(parse(text)) if isinstance(part, Call))
@@ -132,7 +132,10 @@ class SavedModel:
             counts = np.array(distribution.counts)
             if is_small(counts.sum() - baseline.rows, least):
                 counts = rescaled(counts, baseline.rows)
-            content["baseline"]["distributions"][name]["counts"] = blurred(counts, least).tolist()
+            stored = content["baseline"]["distributions"][name]
+            stored["counts"] = blurred(counts, least).tolist()
+            if mean_weights := distribution.mean_weights_of_many(least):
+                stored["mean_weights"] = list(mean_weights)
         if baseline.event_rate is not None and has_few_outcomes(baseline.rows, baseline.event_rate, least):
             content["baseline"]["event_rate"] = None
         copy = SavedModel.from_content(content, "model.json")
@@ -189,7 +192,7 @@ def _require_usable(saved: SavedModel, name: str) -> None:
         raise RefusedError(f"{name} comes from a separated fit, whose coefficients mean nothing. Refit the model.")
     for text in [*saved.design.variables, *saved.design.offsets]:
         check(parse(text))
-    if len(saved.predictor().coefficients) != len(saved.coefficients):
+    if len(saved.regression().coefficients) != len(saved.coefficients):
         raise KeyError("a surplus coefficient")
 
 

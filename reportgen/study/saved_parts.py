@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from reportgen.data.options import ColumnRules
 from reportgen.formula.design import Design, Term, Variable
+from reportgen.sampling.corrections import ShareEffect
 from reportgen.stored import model_file
 from reportgen.study.bins import Bins, Distribution
 from reportgen.study.coding import Coding
@@ -84,15 +85,23 @@ def load_limit(stored: model_file.Limit) -> Limit:
 
 def store_distribution(distribution: Distribution) -> model_file.Distribution:
     bins = distribution.bins
+    effect = distribution.design_effect
     return model_file.Distribution(
         bins=model_file.Bins(edges=bins.edges, values=bins.values, levels=bins.levels, peaks=bins.peaks),
         counts=distribution.counts,
+        mean_weights=distribution.mean_weights,
+        design_effect=None
+        if effect == ShareEffect()
+        else model_file.DesignEffect(mean=effect.mean, evenness=effect.evenness),
     )
 
 
 def load_distribution(stored: model_file.Distribution) -> Distribution:
     bins = stored.bins
+    effect = stored.design_effect
     return Distribution(
         bins=Bins(edges=bins.edges, values=bins.values, levels=bins.levels, peaks=bins.peaks),
         counts=stored.counts,
+        mean_weights=stored.mean_weights,
+        design_effect=ShareEffect(effect.mean, effect.evenness) if effect else ShareEffect(),
     )

@@ -3,89 +3,45 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
-from reportgen.arrays import Array
 from reportgen.errors import RefusedError, at, listed
-from reportgen.evaluation.scored import Scored
 from reportgen.frame import Column
-from reportgen.models.predictor import Predictor
+from reportgen.models.regression import Regression
 from reportgen.progress import timed
+from reportgen.sampling.design import Sampling
 from reportgen.sampling.splits import Folds
 from reportgen.stats.threads import each
-from reportgen.study import models, resampling
+from reportgen.study import resampling
 from reportgen.study.bins import Distribution
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.inputs.inputs import Inputs
-from reportgen.study.models import Model
-from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY, CrossValidationOptions
+from reportgen.study.model import Model
+from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY, CrossValidationOptions, sample_key
 from reportgen.study.parallel import Workers
+from reportgen.study.preparing import Unfitted, prepare
 from reportgen.study.sample import Sample
 from reportgen.study.samples import Samples
 from reportgen.study.saved import Baseline
 
 RISK = "(risk)"
-Role = Literal["fitted", "out_of_fold", "new"]
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    """A model's risks on a sample. `whole` and `all_risks` include the rows that it could not score."""
-
-    model: Model
-    whole: Sample
-    all_risks: Array
-    role: Role
-
-    @cached_property
-    def sample(self) -> Sample:
-        return self.whole.take(~np.isnan(self.all_risks))
-
-    @cached_property
-    def risks(self) -> Array:
-        return self.all_risks if self.sample is self.whole else self.all_risks[~np.isnan(self.all_risks)]
-
-    @property
-    def y(self) -> Array:
-        assert self.sample.y is not None
-        return self.sample.y
-
-    @cached_property
-    def scored(self) -> Scored:
-        return Scored.of(self.y, self.risks, self.sample.weights, self.sample.inflation)
-
-    @property
-    def key(self) -> dict[str, str]:
-        return {"model": self.model.name, "sample": self.whole.name}
-
-    @property
-    def has_risks(self) -> bool:
-        return self.model.kind != "score"
-
-    @property
-    def parameters(self) -> float | None:
-        """What the model spent on these rows, if it was fitted on them."""
-        return self.model.fitted.parameters if self.model.fitted and self.role == "fitted" else None
-
-    def on(self, rows: Array) -> "Evaluation":
-        """The same on some rows of `whole`."""
-        if np.array_equal(rows, ~np.isnan(self.all_risks)):
-            return self
-        return replace(self, whole=self.whole.take(rows), all_risks=self.all_risks[rows])
+class CrossValidated:
+    repeats: list[Evaluation]
+    attempts: list[resampling.Attempt]
 
 
 def _reveals(sample: Sample, min_cell: int) -> bool:
     """Whether a model of these rows would itself give away a count that must be withheld."""
-    return sample.total < min_cell or (sample.y is not None and 0 < sample.rarer_outcome < min_cell)
+    return sample.n_people < min_cell or 0 < sample.n_rarer_outcome < min_cell
 
 
-def _with_known_levels(sample: Sample, predictor: Predictor) -> Sample:
-    left = np.ones(sample.frame.size, dtype=bool)
-    for text, (rows, levels) in predictor.design.unseen(predictor.inputs(sample.frame)).items():
-        sample = sample.drop(rows[left], "unseen", f"{text}: {listed(levels)}")
-        left &= ~rows
-    return sample
+def _with_known_levels(sample: Sample, regression: Regression) -> Sample:
+    unseen = regression.design.unseen(regression.filled(sample.frame))
+    return sample.drop_each({f"{text}: {listed(levels)}": rows for text, (rows, levels) in unseen.items()}, "unseen")
 
 
 class Study:
@@ -97,17 +53,19 @@ class Study:
         min_cell: int = 0,
     ) -> None:
         """Reads and checks everything, and fits nothing."""
-        self.inputs, self.options, self.workers = inputs, inputs.options, workers or Workers()
+        self.inputs = inputs
+        self.options = inputs.options
+        self.workers = workers or Workers()
         self.built = Samples(inputs)
         self.main = self.built.by_name[MAIN]
         if _reveals(self.main, min_cell):
             problem = "The main sample has so few events or non-events that any report would reveal their number."
             raise RefusedError(problem, ("document", "min_cell"))
         self.prepared = {
-            name: models.prepare(name, inputs, self.main, self.built.deciding(name)) for name in self.options.models
+            name: prepare(name, inputs, self.main, self.built.deciding(name)) for name in self.options.models
         }
-        fitting = [name for name, model in self.prepared.items() if not isinstance(model, Model)]
-        self.cross_validated = [name for name in fitting if folds and name in (folds.models or fitting)]
+        to_fit = [name for name, model in self.prepared.items() if isinstance(model, Unfitted)]
+        self.cross_validated = [name for name in to_fit if folds and name in (folds.models or to_fit)]
         self.folds: list[Folds] = []
         if folds and self.cross_validated:
             with at("diagnostics", "cross_validation"):
@@ -117,11 +75,10 @@ class Study:
     @cached_property
     def variants(self) -> list[Model]:
         """Every model under every one of its links."""
-        return [
-            model
-            for name, prepared in self.prepared.items()
-            for model in ([prepared] if isinstance(prepared, Model) else models.fit(name, *prepared))
-        ]
+        variants = []
+        for prepared in self.prepared.values():
+            variants += prepared.fit() if isinstance(prepared, Unfitted) else [prepared]
+        return variants
 
     def fit(self) -> None:
         """Do the fitting now, so that its time is not put down to the first section that needs it."""
@@ -143,85 +100,97 @@ class Study:
         """The development sample of a saved primary model."""
         return self.inputs.saved[PRIMARY].baseline if PRIMARY in self.inputs.saved else None
 
+    def _that_can_be_scored(self, sample: Sample) -> Sample:
+        regression = self.primary.regression
+        if regression is None or (sample.name == MAIN and self.primary.fitted):
+            return sample
+        known = _with_known_levels(sample, regression)
+        if known.frame.size == 0:
+            known = _with_known_levels(self.built.awaiting_outcomes(sample), regression)
+        return known.require_rows(sample_key(sample.name))
+
     @cached_property
     def samples(self) -> dict[str, Sample]:
         """Without the rows whose level the primary model never saw."""
-        samples = dict(self.built.by_name)
-        if predictor := self.primary.predictor:
-            for name in (name for name in samples if name != MAIN or not self.primary.fitted):
-                sample = _with_known_levels(samples[name], predictor)
-                if sample.frame.size == 0:
-                    sample = _with_known_levels(self.built.awaiting_outcomes(samples[name]), predictor)
-                samples[name] = sample.require_rows(("samples", name) if name != MAIN else ("data",))
+        samples = {name: self._that_can_be_scored(sample) for name, sample in self.built.by_name.items()}
         if samples[MAIN] is not self.main and any(model.fitted for model in self.variants):
-            problem = (
-                f"The given model never saw {samples[MAIN].flow[-1].subject}. Leave those rows out with data.filter"
-            )
             raise RefusedError(
-                f"{problem}, so that the challengers are fitted on the rows that it can score.", ("model",)
+                f"The given model never saw {samples[MAIN].flow[-1].subject}. Leave those rows out with data.filter, "
+                "so that the challengers are fitted on the rows that it can score.",
+                ("model",),
             )
         return samples
 
+    def _in_pieces(self, folds: Folds) -> Sample:
+        """The main sample, with a row of several people once for each fold that it is spread over."""
+        pieces = self.main if len(folds.row) == self.main.frame.size else self.main.take(folds.row)
+        return replace(pieces, name=CROSS_VALIDATED, sampling=pieces.sampling.with_people(folds.people))
+
     @cached_property
-    def out_of_fold(self) -> dict[str, tuple[list[Evaluation], list[resampling.Refit]]]:
-        """For each cross-validated model, every repeat's evaluation and what happened in its folds."""
+    def out_of_fold(self) -> dict[str, CrossValidated]:
+        """By model."""
+        samples = [self._in_pieces(folds) for folds in self.folds]
         found = {}
-        pieces = [
-            replace(
-                self.main if len(f.row) == self.main.frame.size else self.main.take(f.row),
-                name=CROSS_VALIDATED,
-                weights=f.count,
-            )
-            for f in self.folds
-        ]
-        for model in (self.models[name] for name in self.cross_validated):
-            if model.fitted and model.fitted.fit.status != "failed":
-                with timed(f"folds of {model.name}"):
-                    risks, refits = resampling.cross_validate(model.name, model.fitted, self.folds, self.workers)
-                found[model.name] = (
-                    [Evaluation(model, *pair, "out_of_fold") for pair in zip(pieces, risks, strict=True)],
-                    refits,
-                )
+        for name in self.cross_validated:
+            model = self.models[name]
+            if model.fitted is None or model.has_failed:
+                continue
+            with timed(f"folds of {name}"):
+                learner, usable = model.fitted.procedure, model.fitted.usable
+                risks, attempts = resampling.cross_validate(name, learner, usable, self.folds, self.workers)
+            repeats = [
+                Evaluation(model, sample, own, "out_of_fold") for sample, own in zip(samples, risks, strict=True)
+            ]
+            found[name] = CrossValidated(repeats, attempts)
         return found
+
+    def repeats(self, evaluation: Evaluation) -> list[Evaluation]:
+        """Every repeat of a cross-validation, and any other evaluation alone."""
+        return self.out_of_fold[evaluation.model.name].repeats if evaluation.role == "out_of_fold" else [evaluation]
+
+    def _evaluation(self, model: Model, sample: Sample) -> Evaluation:
+        fitted = model.fitted if sample.name == MAIN else None
+        if fitted is None or model.has_failed:
+            return Evaluation(model, sample, model.risks(sample.frame), "fitted" if fitted else "new")
+        risks = np.full(sample.frame.size, np.nan)
+        risks[fitted.usable] = fitted.procedure.spread(fitted.regression.risk_at(fitted.fit.eta))
+        return Evaluation(model, sample, risks, "fitted")
 
     def evaluate(self, model: Model, sample: str) -> Evaluation:
         if sample == CROSS_VALIDATED:
-            return self.out_of_fold[model.name][0][0]
-        if (key := (model.name, model.link, sample)) not in self._evaluations:
-            rows, fitted = self.samples[sample], model.fitted if sample == MAIN else None
-            if fitted and fitted.fit.status != "failed":
-                risks = np.full(rows.frame.size, np.nan)
-                risks[fitted.usable] = fitted.procedure.spread(fitted.predictor.risk_at(fitted.fit.eta))
-            else:
-                risks = model.risks(rows.frame)
-            self._evaluations[key] = Evaluation(model, rows, risks, "fitted" if fitted else "new")
+            return self.out_of_fold[model.name].repeats[0]
+        key = (model.name, model.link, sample)
+        if key not in self._evaluations:
+            self._evaluations[key] = self._evaluation(model, self.samples[sample])
         return self._evaluations[key]
 
     def evaluations(self, *of: Model) -> list[Evaluation]:
         """On every sample with outcomes, cross-validation included. Default: the primary model."""
         found = []
         for model in of or [self.primary]:
-            names = [name for name, sample in self.samples.items() if sample.y is not None]
-            names[1:1] = [CROSS_VALIDATED] * (model.name in self.out_of_fold and model is self.models[model.name])
-            found += [evaluation for name in names if len((evaluation := self.evaluate(model, name)).risks)]
-        return found
+            names = [name for name, sample in self.samples.items() if sample.outcome is not None]
+            if model.name in self.out_of_fold and model is self.models[model.name]:
+                names.insert(1, CROSS_VALIDATED)
+            found += [self.evaluate(model, name) for name in names]
+        return [evaluation for evaluation in found if len(evaluation.risks)]
 
-    def monitored(self, sample: str) -> Iterator[tuple[str, Column, Array]]:
-        """The primary model's risk and predictors as stability compares them, each with its weights.
+    def monitored(self, sample: str) -> Iterator[tuple[str, Column, Sampling]]:
+        """The primary model's risk and predictors as stability compares them.
 
         Predictors include the rows that the model could not score, because a shift often shows in just those.
         """
-        analysed, population = self.samples[sample], self.built.populations[sample]
+        analysed = self.samples[sample]
+        population = self.built.populations[sample]
         if score := self.primary.options.score:
-            yield RISK, Column(analysed.frame[score.column].values), analysed.weights
+            yield RISK, Column(analysed.frame[score.column].values), analysed.sampling
         else:
-            yield RISK, Column(self.evaluate(self.primary, sample).all_risks), analysed.weights
+            yield RISK, Column(self.evaluate(self.primary, sample).all_risks), analysed.sampling
         for name in self.primary.inputs:
-            yield name, population.frame[name], population.weights
+            yield name, population.frame[name], population.sampling
 
     def distributions(self, sample: str) -> dict[str, Distribution]:
-        def distribution(variable: tuple[str, Column, Array]) -> tuple[str, Distribution]:
-            name, column, weights = variable
-            return name, Distribution.of(column, weights)
+        def distribution(variable: tuple[str, Column, Sampling]) -> tuple[str, Distribution]:
+            name, column, sampling = variable
+            return name, Distribution.of(column, sampling)
 
         return dict(each(distribution, self.monitored(sample), self.samples[sample].frame.size))

@@ -7,7 +7,8 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.data.typing.identifiers import suspicion
-from reportgen.evaluation.discrimination import auc_and_error
+from reportgen.evaluation.measures.auc import AUC
+from reportgen.sampling.design import Sampling
 from reportgen.evaluation.scored import Scored
 from reportgen.frame import Column, Frame
 from reportgen.pipeline.starter.strays import MOST_LEVELS
@@ -38,7 +39,7 @@ def auc_of(column: Column, y: Array) -> float:
     column = column.take(known)
     y = y[known]
     values = level_means(column, y) if column.kind == "category" else column.values
-    return auc_and_error(Scored.of(y, values, np.ones(len(y))))[0]
+    return AUC.of(Scored.of(y, values, Sampling(np.ones(len(y)))))
 
 
 def _shares(mask: Array, y: Array) -> tuple[float, float]:

@@ -20,6 +20,7 @@ from reportgen.results.tables.models import BaselineSummary, ModelDefinition
 from reportgen.results.tables.performance import ALL_GRADES, Grade
 from reportgen.results.tables.validation import Shift, ShiftBin
 from reportgen.stats.small_cells import blurred, is_small, rescaled, to_hide
+from reportgen.stats.tails import ratio
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import RISK
 
@@ -38,6 +39,12 @@ class _Side:
     @property
     def counts(self) -> Array:
         return np.array(self.bins.column(self.count), dtype=float)
+
+    def mean_weights(self) -> Array:
+        """Of the people in each bin. They are all 1 unless there are sampling weights."""
+        shares = np.array(self.bins.column(self.share))
+        weights = np.nan_to_num(ratio(shares * self.counts.sum(), self.counts), nan=1)
+        return np.ones(len(shares)) if np.allclose(weights, 1) else weights
 
     @property
     def is_of_risks(self) -> bool:
@@ -75,29 +82,30 @@ def _baseline_total(results: Results, side: _Side, least: int) -> float | None:
     return total if is_small(side.counts.sum() - total, least) else None
 
 
-def _show_only_shares_of(counts: Array, side: _Side) -> None:
+def _show_only_shares_of(weights: Array, side: _Side) -> None:
     """Hide every count, and work the shares out anew from rescaled ones, so that they do not tell the true total."""
-    for row, count in zip(side.bins, counts, strict=True):
+    for row, weight in zip(side.bins, weights, strict=True):
         hide(row, side.count)
-        side.share.put(row, float(count / counts.sum()))
+        side.share.put(row, float(weight / weights.sum()))
 
 
 def _hide_side(side: _Side, total: float | None, given_away: Array, least: int) -> Array:
-    """With a `total`, the bins must seem to add up to that. Returns counts that are safe to compute with."""
+    """With a `total`, the bins must seem to add up to that. Returns weights that are safe to compute with."""
     counts = side.counts
+    mean_weights = side.mean_weights()
     if not side.is_of_risks:  # a saved model hides these, whatever else is hidden
         given_away = given_away | to_hide(counts[None], least)
     hidden = to_hide(counts[None], least, given_away)
     if total and total != counts.sum():
         counts = rescaled(counts, total)
-        _show_only_shares_of(counts, side)
+        _show_only_shares_of(counts * mean_weights, side)
     for index in np.flatnonzero(hidden):
         hide(side.bins[index], side.count, side.share)
     safe = blurred(counts, least)
     if hidden.sum() == 2 and np.array_equal(safe, counts):  # the index would be enough to solve for both
         safe = counts.copy()
         safe[hidden] += np.array([1, -1]) * min(least, counts[hidden][1]) / 2
-    return safe
+    return np.asarray(safe * mean_weights)
 
 
 def _hide_index(shift: Shift, safe_before: Array, safe_after: Array) -> None:

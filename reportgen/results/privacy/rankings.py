@@ -8,7 +8,6 @@ from reportgen.results.privacy import measures
 from reportgen.results.privacy.hiding import hide, hide_all, outcome_counts, remove, rows_of, tables_of, thin
 from reportgen.results.results import Results
 from reportgen.results.table import Row
-from reportgen.results.tables.data import SampleCounts
 from reportgen.results.tables.diagnostics import ResidualBin
 from reportgen.results.tables.models import EvaluationCounts, ModelDefinition
 from reportgen.results.tables.performance import (
@@ -148,26 +147,9 @@ def _merge_bars(riskiest_first: Sequence[Bar], ledger: Ledger) -> None:
         waiting = None if ledger.allows(cut) else bar
 
 
-def _roc_cut(point: RocPoint, whole: Cut) -> Cut:
-    """The counts that a point's two shares stand for."""
-    events, non_events = whole
-    return round(point.y * events), round(point.x * non_events)
-
-
-def _cap_cut(point: CapPoint, whole: Cut, population_rate: float) -> Cut:
-    """The counts that a point's two shares stand for. Its `x` is a share of the population."""
-    events, non_events = whole
-    share_of_non_events = (point.x - population_rate * point.y) / (1 - population_rate)
-    return round(point.y * events), round(share_of_non_events * non_events)
-
-
 def _curve_cuts(results: Results, evaluation: EvaluationCounts) -> Iterator[tuple[Drawn, Cut]]:
-    whole = _counts(evaluation)
-    for on_roc in rows_of(results, RocPoint, evaluation):
-        yield on_roc, _roc_cut(on_roc, whole)
-    sample = results[SampleCounts].of(sample=evaluation.sample)[0]
-    for on_cap in rows_of(results, CapPoint, evaluation):
-        yield on_cap, _cap_cut(on_cap, whole, sample.population_rate)
+    for point in (*rows_of(results, RocPoint, evaluation), *rows_of(results, CapPoint, evaluation)):
+        yield point, point.riskier
     for decision in rows_of(results, DecisionPoint, evaluation):
         yield decision, _counts(decision)
 

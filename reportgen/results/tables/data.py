@@ -36,6 +36,8 @@ class OutcomeDefinition(Row, table="outcome"):
     other: Value[str | None]
     weights: Value[str | None]
     cluster: Value[str | None]
+    sampling_weights: Value[str | None] = optional(None)
+    strata: Value[str | None] = optional(None)
     population_rate: Value[float | None]
     counts: Value[list[str] | None] = optional(None)
 
@@ -75,6 +77,20 @@ class SampleCounts(Tally, table="samples"):
     sample: Key[str]
     rate: FromCount
     population_rate: Value[float]
+
+
+class SamplingDesign(Row, table="sampling"):
+    """A sample with clusters, strata or sampling weights.
+
+    `effective_rows` independent people would give its event rate as precisely, and `df` is that of its errors.
+    """
+
+    sample: Key[str]
+    weighted: Value[bool]
+    clusters: Value[int | None]
+    strata: Value[int | None]
+    df: Value[int]
+    effective_rows: Value[float]
 
 
 class Loss(Tally, table="losses"):

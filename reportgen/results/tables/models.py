@@ -47,6 +47,7 @@ class FitSummary(Row, table="fit"):
     mcfadden_r2: Value[float]
     cox_snell_r2: Value[float]
     nagelkerke_r2: Value[float]
+    design_effect: Value[float] = optional(1.0)
 
 
 class EvaluationCounts(OfEvaluation, Tally, table="evaluations"):

@@ -2,6 +2,7 @@
 
 import math
 
+from reportgen.evaluation.tallies import Rate
 from reportgen.results.table import Count, FromCount, Key, Public, Row, Unstored, Value, optional
 from reportgen.results.tables.shapes import ChiSquareTest, CurvePoint, Drawn, Interval, OfEvaluation, Tally
 
@@ -9,11 +10,15 @@ ALL_GRADES = "(all)"
 UNGRADED = "(no grade)"
 
 
-class RocPoint(CurvePoint, table="roc_curve"):
+class RankingPoint(CurvePoint):
+    riskier: Unstored[tuple[int, int]]  # the events and the non-events, as people
+
+
+class RocPoint(RankingPoint, table="roc_curve"):
     """A point of a ROC curve."""
 
 
-class CapPoint(CurvePoint, table="cap_curve"):
+class CapPoint(RankingPoint, table="cap_curve"):
     """A point of a cumulative accuracy profile."""
 
 
@@ -70,6 +75,7 @@ class HosmerLemeshowGroup(OfEvaluation, Tally, table="hosmer_lemeshow_groups"):
 
     g: Key[int]
     group: Key[int]
+    weighted_events: Value[float] = optional(math.nan)  # what `expected` is held against under sampling weights
     expected: Value[float]
     predicted: Public[float]
     lowest: Public[float]
@@ -107,7 +113,7 @@ class Benefit(AtThreshold):
     better: Value[bool]
 
 
-class NetBenefit(Benefit, table="net_benefit"):
+class NetBenefit(Benefit, Interval, table="net_benefit"):
     """A stated threshold."""
 
 
@@ -137,9 +143,11 @@ class Grade(OfEvaluation, Tally, Interval, table="grades"):
 
     grade: Key[str]
     observed: Value[float]
+    effective_rows: Value[float] = optional(math.nan)  # what the tests take for `rows`, under clusters or weights
     predicted: Public[float] = optional(math.nan)
     p_jeffreys: Value[float] = optional(math.nan)
     p_binomial: Value[float] = optional(math.nan)
+    rate_as_seen: Unstored[Rate]
     ranked: Value[bool]
     tested: Value[bool]
     too_low: Value[bool]

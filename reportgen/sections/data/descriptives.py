@@ -15,6 +15,7 @@ from reportgen.frame import Column
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.data import Descriptive, MissingValues
+from reportgen.sampling.design import Sampling
 from reportgen.section import NoOptions, NotApplicableError, Section
 from reportgen.stats.tails import ratio
 from reportgen.stats.weighted import mean_and_sd, standardised_difference
@@ -36,23 +37,24 @@ def _sd_of_share(share: float) -> float:
     return float(np.sqrt(share * (1 - share)))
 
 
-def _by_level(name: str, column: Column, weights: Array, y: Array) -> Iterator[Descriptive]:
+def _by_level(name: str, column: Column, sampling: Sampling, y: Array) -> Iterator[Descriptive]:
     kind = _kind(column)
     category = column.as_category()
-    totals = category.counts(weights)
-    events = category.counts(weights * y)
-    non_events = totals - events
+    people = category.counts(sampling.people)
+    people_with_event = category.counts(sampling.people * y)
+    events = category.counts(sampling.weights * y)
+    non_events = category.counts(sampling.weights * (1 - y))
     event_shares = ratio(events, events.sum())
     non_event_shares = ratio(non_events, non_events.sum())
-    for level in np.flatnonzero(totals):
+    for level in np.flatnonzero(people):
         of_events = event_shares[level]
         of_non_events = non_event_shares[level]
         yield Descriptive(
             variable=name,
             kind=kind,
             level=category.levels[level],
-            rows=totals[level],
-            events=events[level],
+            rows=people[level],
+            events=people_with_event[level],
             of_events=of_events,
             of_others=of_non_events,
             difference=standardised_difference(
@@ -61,17 +63,18 @@ def _by_level(name: str, column: Column, weights: Array, y: Array) -> Iterator[D
         )
 
 
-def _by_moments(name: str, column: Column, weights: Array, y: Array) -> Descriptive:
+def _by_moments(name: str, column: Column, sampling: Sampling, y: Array) -> Descriptive:
     values = np.nan_to_num(column.values)
-    known_weights = np.where(column.missing, 0, weights)
+    known_weights = np.where(column.missing, 0, sampling.weights)
+    known_people = np.where(column.missing, 0, sampling.people)
     event_mean, event_sd = mean_and_sd(values, known_weights * y)
     non_event_mean, non_event_sd = mean_and_sd(values, known_weights * (1 - y))
     return Descriptive(
         variable=name,
         kind=column.kind,
         level=None,
-        rows=known_weights.sum(),
-        events=float(known_weights @ y),
+        rows=known_people.sum(),
+        events=float(known_people @ y),
         of_events=event_mean,
         of_others=non_event_mean,
         sd_events=event_sd,
@@ -89,11 +92,11 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
     for name in predictors:
         column = sample.frame[name]
         if _kind(column) in ("category", "binary"):
-            results.extend(_by_level(name, column, sample.weights, sample.y))
+            results.extend(_by_level(name, column, sample.sampling, sample.y))
         else:
-            results.add(_by_moments(name, column, sample.weights, sample.y))
-        missing = float(eligible.weights @ eligible.frame[name].blank)
-        results.add(MissingValues(variable=name, missing=missing, share=missing / eligible.total))
+            results.add(_by_moments(name, column, sample.sampling, sample.y))
+        missing = float(eligible.people @ eligible.frame[name].blank)
+        results.add(MissingValues(variable=name, missing=missing, share=missing / eligible.n_people))
 
 
 def _shown(rows: Rows[Descriptive]) -> Rows[Descriptive]:

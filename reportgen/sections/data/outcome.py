@@ -79,8 +79,8 @@ def _record_curves(models: QuantileModels, method: QuantileMethod, quantiles: se
 
 def _record_cloud(models: QuantileModels, predictor: str, results: Results) -> None:
     column = models.frame[predictor]
-    for cell in grid_counts(column.values.astype(float), models.values, models.weights, _CELLS_ACROSS):
-        results.add(MeasurementCell(x=cell["x"], y=cell["y"], rows=cell["rows"]))
+    for x, y, people in grid_counts(column.values.astype(float), models.values, models.people, _CELLS_ACROSS):
+        results.add(MeasurementCell(x=x, y=y, rows=people))
     results.extend(PredictorLevel(level=level) for level in column.levels)
 
 
@@ -100,8 +100,8 @@ def compute(study: Study, _: None, results: Results) -> None:
         except RefusedError:
             continue  # too many strata for a method that was not chosen
         distance = limit.distance(models.frame)
-        events = float(models.weights @ (distance <= limit.tolerance))
-        on_limit = float(models.weights @ (np.abs(distance) <= limit.tolerance))
+        events = float(models.people @ (distance <= limit.tolerance))
+        on_limit = float(models.people @ (np.abs(distance) <= limit.tolerance))
         results.add(
             MethodEvents(
                 method=method,
@@ -110,7 +110,7 @@ def compute(study: Study, _: None, results: Results) -> None:
                 predictor=predictor,
                 x=chosen.quantile,
                 events=events,
-                rate=events / models.weights.sum(),
+                rate=models.weights @ (distance <= limit.tolerance) / models.weights.sum(),
             )
         )
         results.add(Ties(variable=method, on_limit=on_limit))

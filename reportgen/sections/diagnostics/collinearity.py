@@ -31,7 +31,7 @@ class Inflation(Row, table="collinearity"):
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     fitted = estimated(study)
-    design = fitted.predictor.design
+    design = fitted.regression.design
     kept = fitted.fit.kept
     masks = {
         term.name: mask & kept for term, mask in zip(design.terms, design.masks, strict=True) if (mask & kept).any()

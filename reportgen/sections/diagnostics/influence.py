@@ -42,12 +42,13 @@ def _shifts(fitted: FittedRegression, left_out: Array) -> Array:
     """How many standard errors each coefficient moves without those rows. NaN unless all can still be estimated."""
     fit = fitted.fit
     shifts = np.full(len(fit.kept), np.nan)
-    weights = fitted.procedure.weights.copy()
-    weights[left_out] -= 1
+    people = fitted.sampling.people.copy()
+    people[left_out] -= 1
+    weights = people * fitted.sampling.person_weights
     if len(left_out) and weights.any():
         refit = Fit.of(fit.likelihood.reweighted(fitted.procedure.merge(weights)), fit.kept, fit.start)
         if refit.status == "ok" and refit.rank == fit.rank:
-            errors = np.sqrt(np.diag(fitted.covariance)[fit.kept])
+            errors = np.sqrt(np.diag(fitted.inference.covariance)[fit.kept])
             shifts[fit.kept] = np.abs(refit.coefficients - fit.coefficients)[fit.kept] / errors
     return shifts
 
@@ -56,7 +57,7 @@ def _refit_without(fitted: FittedRegression, left_out: Array) -> InfluenceRefit:
     shifts = _shifts(fitted, left_out)
     most_moved = int(np.argmax(np.nan_to_num(shifts)))
     return InfluenceRefit(
-        name=fitted.predictor.design.columns[most_moved].name,
+        name=fitted.regression.design.columns[most_moved].name,
         shift=shifts[most_moved],
         mean_leverage=fitted.fit.rank / fitted.fit.likelihood.total,
     )
@@ -65,7 +66,7 @@ def _refit_without(fitted: FittedRegression, left_out: Array) -> InfluenceRefit:
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     fitted = estimated(study)
     row_numbers = study.main.take(fitted.usable).frame.row_number
-    leverage, distance = map(fitted.procedure.spread, fitted.fit.influence())
+    leverage, distance = fitted.influence()
     decisive = np.flatnonzero(leverage == 1)
     most_distant = _largest(distance)
     listed = np.concatenate([decisive[:_MOST_ROWS], most_distant])

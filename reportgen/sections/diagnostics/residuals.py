@@ -10,8 +10,9 @@ from reportgen.document import plots
 from reportgen.document.blocks import Block, Figure
 from reportgen.document.charts import Axis, Band, Guide, Mark, Panel, Points
 from reportgen.document.view import View
-from reportgen.evaluation.grades import binomial_p
+from reportgen.evaluation.tallies import Tallies
 from reportgen.models.fitted import FittedRegression
+from reportgen.models.inference import Inference
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule
@@ -20,9 +21,8 @@ from reportgen.results.tables.diagnostics import ResidualBin
 from reportgen.results.tables.shapes import CloudCell, Interval, Point
 from reportgen.section import NoOptions, NotApplicableError, Section
 from reportgen.stats.links import LINKS
-from reportgen.stats.regression import Fit
 from reportgen.stats.smooth import smooth
-from reportgen.stats.tails import Z95, ratio
+from reportgen.stats.tails import Z95, binomial_tail, ratio
 from reportgen.stats.weighted import grid_counts, quantile_groups
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study
@@ -65,7 +65,8 @@ class _Curve:
     departure: float  # the furthest from zero, in half-widths of its interval
 
 
-def _add_bins(fit: Fit, results: Results) -> None:
+def _add_bins(fitted: FittedRegression, results: Results) -> None:
+    fit = fitted.fit
     weights = fit.likelihood.weights
     y = fit.likelihood.y
     n_bins = int(np.clip(np.sqrt(fit.likelihood.total) / 2, _FEWEST_BINS, _MOST_BINS))
@@ -75,18 +76,19 @@ def _add_bins(fit: Fit, results: Results) -> None:
     def mean(values: Array) -> Array:
         return np.bincount(group, weights * values) / sizes
 
-    events = mean(y) * sizes
+    tallies = Tallies.of(fitted.procedure.spread(group), len(sizes), fitted.procedure.y, fitted.sampling)
+    effective_sizes = [tallies.event_rate(np.array([index])).effective_size for index in range(len(sizes))]
     predicted = mean(fit.risk)
     residual = mean(y - fit.risk)
-    margin = Z95 * np.sqrt(mean((fit.risk * (1 - fit.risk)).clip(0)) / sizes)
+    margin = Z95 * np.sqrt(mean((fit.risk * (1 - fit.risk)).clip(0)) / effective_sizes)
     variance = ratio((mean(fit.pearson**2) - mean(fit.pearson) ** 2) * sizes, sizes - 1)
-    for index, size in enumerate(sizes):
+    for index in range(len(sizes)):
         results.add(
             ResidualBin(
                 model=PRIMARY,
                 sample=MAIN,
-                rows=size,
-                events=events[index],
+                rows=tallies.people.both[index],
+                events=tallies.people.events[index],
                 predicted=predicted[index],
                 residual=residual[index],
                 margin=margin[index],
@@ -98,21 +100,23 @@ def _add_bins(fit: Fit, results: Results) -> None:
 
 def _judge(bins: Rows[ResidualBin], results: Results) -> None:
     n_outside = len(bins.where(ResidualBin.outside))
-    p_value = binomial_p(len(bins), n_outside, _CHANCE_OUTSIDE)
+    p_value = float(binomial_tail(n_outside, len(bins), _CHANCE_OUTSIDE))
     results.check(BINNED_RESIDUALS, p_value, model=PRIMARY, outside=n_outside, bins=len(bins))
 
 
-def _curve(fit: Fit, variable: str, values: Array) -> _Curve | None:
+def _curve(fitted: FittedRegression, variable: str, values: Array) -> _Curve | None:
+    fit = fitted.fit
     has_inner_values = ((values > values.min()) & (values < values.max())).any()
     if not has_inner_values:
         return None
     smoothed = smooth(values, fit.pearson, fit.likelihood.weights, LINKS["identity"], _KNOTS)
     if smoothed is None:
         return None
-    _, grid, (heights, lows, highs) = smoothed
+    inference = Inference(smoothed.fit, fitted.procedure.variability)
+    heights, lows, highs = smoothed.band(inference.covariance, inference.df)
     points = [
         ResidualPoint(variable=variable, x=x, y=y, low=low, high=high)
-        for x, y, low, high in zip(grid, heights, lows, highs, strict=True)
+        for x, y, low, high in zip(smoothed.grid, heights, lows, highs, strict=True)
     ]
     return _Curve(variable, values, points, departure=float(np.abs(ratio(heights, highs - heights)).max()))
 
@@ -126,14 +130,14 @@ def _add_curves(fitted: FittedRegression, results: Results) -> None:
     numbers = {name: fitted.frame[name].values for name in fitted.frame if fitted.frame[name].kind == "number"}
     curves = []
     for variable, values in {_LINEAR_PREDICTOR: fit.eta, **numbers}.items():
-        if curve := _curve(fit, variable, values):
+        if curve := _curve(fitted, variable, values):
             curves.append(curve)
     drawn = [curve.variable for curve in sorted(curves, key=_priority, reverse=True)[:_MOST_CURVES]]
     for curve in curves:
         if curve.variable in drawn:
             results.extend(curve.points)
-            for cell in grid_counts(curve.values, fit.pearson, fit.likelihood.weights, _CELLS_ACROSS):
-                results.add(ResidualCell(variable=curve.variable, x=cell["x"], y=cell["y"], rows=cell["rows"]))
+            for x, y, people in grid_counts(curve.values, fit.pearson, fitted.people, _CELLS_ACROSS):
+                results.add(ResidualCell(variable=curve.variable, x=x, y=y, rows=people))
     results.add(ResidualPlots(drawn=len(drawn), possible=len(curves)))
 
 
@@ -141,7 +145,7 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
     fitted = study.primary.fitted
     if fitted is None or fitted.fit.status != "ok":
         raise NotApplicableError("no_regular_fit")
-    _add_bins(fitted.fit, results)
+    _add_bins(fitted, results)
     _judge(results[ResidualBin], results)
     _add_curves(fitted, results)
 

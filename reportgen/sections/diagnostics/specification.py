@@ -13,6 +13,7 @@ from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.formula.design import Design
 from reportgen.formula.syntax import names, parse
+from reportgen.models.inference import Inference
 from reportgen.options import Options
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
@@ -20,9 +21,9 @@ from reportgen.results.rules import Rule
 from reportgen.results.table import Row, Value
 from reportgen.results.tables.diagnostics import SpecificationTest
 from reportgen.results.tables.models import FitSummary
+from reportgen.sampling.variability import OfIndependentPeople
 from reportgen.section import NotApplicableError, Section, estimated
 from reportgen.stats import smooth
-from reportgen.stats.model_tests import addition_tests, joint_wald_test, link_test, stukel_test
 from reportgen.stats.regression import Fit
 from reportgen.stats.tails import ChiSquare, holm
 from reportgen.stats.weighted import systematic
@@ -109,12 +110,14 @@ def _product_columns(fit: Fit, first_mask: Array, second_mask: Array) -> Array:
     return products.reshape(-1, len(fit.eta))
 
 
-def _subsample(fit: Fit) -> Fit:
-    """A very large sample is refitted on rows that are evenly spaced in risk."""
+def _subsample(whole: Inference) -> Inference:
+    """A very large sample of independent people is refitted on rows that are evenly spaced in risk."""
+    fit = whole.fit
+    if len(fit.eta) <= _MOST_ROWS or not whole.variability.is_simple:
+        return whole
     chosen, weights = systematic(fit.eta, fit.likelihood.weights, _MOST_ROWS)
-    if len(chosen) == len(fit.eta):
-        return fit
-    return Fit.of(fit.likelihood.reweighted(np.bincount(chosen, weights, len(fit.eta))), fit.kept)
+    likelihood = fit.likelihood.reweighted(np.bincount(chosen, weights, len(fit.eta)))
+    return Inference(Fit.of(likelihood, fit.kept), OfIndependentPeople(likelihood.weights))
 
 
 def _add_link_test(kind: str, test: ChiSquare, results: Results) -> None:
@@ -154,15 +157,18 @@ def _judge_screen(kind: str, rule: Rule, results: Results) -> None:
             results.check(rule, row.p_holm, model=PRIMARY, subject=":".join(row.terms))
 
 
-def _screen_splines(design: Design, fit: Fit, terms: Sequence[int], results: Results) -> None:
-    tests = addition_tests(fit, (_curved_columns(fit, design.masks[index]) for index in terms))
+def _screen_splines(design: Design, inference: Inference, terms: Sequence[int], results: Results) -> None:
+    tests = inference.tests_of_adding(_curved_columns(inference.fit, design.masks[index]) for index in terms)
     _add_screen(_SPLINE, [[design.terms[index].name] for index in terms], tests, results)
     _judge_screen(_SPLINE, NONLINEAR, results)
 
 
-def _screen_interactions(design: Design, fit: Fit, pairs: Sequence[tuple[int, int]], results: Results) -> None:
+def _screen_interactions(
+    design: Design, inference: Inference, pairs: Sequence[tuple[int, int]], results: Results
+) -> None:
+    fit = inference.fit
     masks = [mask & fit.kept for mask in design.masks]
-    tests = addition_tests(fit, (_product_columns(fit, masks[first], masks[second]) for first, second in pairs))
+    tests = inference.tests_of_adding(_product_columns(fit, masks[first], masks[second]) for first, second in pairs)
     _add_screen(_INTERACTION, [[design.terms[index].name for index in pair] for pair in pairs], tests, results)
     _judge_screen(_INTERACTION, OMITTED_INTERACTION, results)
 
@@ -170,18 +176,20 @@ def _screen_interactions(design: Design, fit: Fit, pairs: Sequence[tuple[int, in
 def compute(study: Study, options: SpecificationOptions, results: Results) -> None:
     fitted = estimated(study)
     whole = fitted.fit
-    design = fitted.predictor.design
+    design = fitted.regression.design
     if whole.likelihood.link.name == "identity" or study.primary.options.penalty or whole.rank < 2:
         raise NotApplicableError("no_likelihood_fit")
 
-    _add_link_test("link", link_test(whole), results)
-    fit = _subsample(whole)
+    _add_link_test("link", fitted.inference.link_test(), results)
+    inference = _subsample(fitted.inference)
+    fit = inference.fit
     if fit.likelihood.link.name == "logit":
-        _add_link_test("stukel", stukel_test(fit), results)
+        _add_link_test("stukel", inference.stukel_test(), results)
 
     main_effects = _main_effects(design, whole)
+    # A term with more coefficients than the design has degrees of freedom has no statistic.
     strength = {
-        index: joint_wald_test(whole, fitted.covariance, design.masks[index]).statistic for index in main_effects
+        index: np.nan_to_num(fitted.inference.wald_test(design.masks[index]).statistic) for index in main_effects
     }
     cost_of_a_test = len(fit.eta) * (fit.rank + _TYPICAL_ADDED_COLUMNS) ** 2
     affordable = max(int(_BUDGET / cost_of_a_test), _ALWAYS_AFFORDABLE)
@@ -189,14 +197,14 @@ def compute(study: Study, options: SpecificationOptions, results: Results) -> No
     strongest_first = sorted(main_effects, key=lambda index: -strength[index])
     bendable = [index for index in strongest_first if _is_bendable(design, fit, index)]
     bent = sorted(bendable[:affordable])
-    _screen_splines(design, fit, bent, results)
+    _screen_splines(design, inference, bent, results)
 
     pairs = _omitted_pairs(design, main_effects)
     df = [(mask & fit.kept).sum() for mask in design.masks]
     narrow = [(first, second) for first, second in pairs if df[first] * df[second] <= _LARGEST_DF]
     narrow.sort(key=lambda pair: -strength[pair[0]] * strength[pair[1]])
     crossed = narrow[: min(options.interactions, affordable)]
-    _screen_interactions(design, fit, crossed, results)
+    _screen_interactions(design, inference, crossed, results)
 
     results.add(
         Screening(
@@ -235,6 +243,7 @@ def present(view: View) -> Iterator[Block]:
     links = rows.without(SpecificationTest.terms)
     splines = rows.where(SpecificationTest.kind == _SPLINE).ordered(SpecificationTest.p_value)
     pairs = rows.where(SpecificationTest.kind == _INTERACTION).ordered(SpecificationTest.p_value)
+    fit = view.own(FitSummary)[0]
     yield view.lead(
         n_links=len(links),
         n_splines=len(splines),
@@ -243,7 +252,7 @@ def present(view: View) -> Iterator[Block]:
         curved=_breaching(view, NONLINEAR, splines),
         crossed=_breaching(view, OMITTED_INTERACTION, pairs),
         screening=view[Screening][0],
-        is_large=view.own(FitSummary)[0].observations >= _LARGE_SAMPLE,
+        is_large=fit.observations / fit.design_effect >= _LARGE_SAMPLE,
     )
     yield _table(view, [*links, *splines[:_MOST_SHOWN], *pairs[:_MOST_SHOWN]])
     has_holm = bool(view[SpecificationTest].having(SpecificationTest.p_holm))

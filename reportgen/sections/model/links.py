@@ -65,7 +65,8 @@ def _curve(link: str, fitted: FittedRegression) -> Iterator[LinkPoint]:
         yield LinkPoint(link=link, x=eta, y=risk)
 
 
-def _compare(risks: dict[str, Array], weights: Array, results: Results) -> None:
+def _compare(risks: dict[str, Array], fitted: FittedRegression, results: Results) -> None:
+    weights = fitted.fit.likelihood.weights
     for against, link in itertools.combinations(risks, 2):
         gap = np.abs(risks[against] - risks[link])
         pair = LinkPair(
@@ -76,15 +77,16 @@ def _compare(risks: dict[str, Array], weights: Array, results: Results) -> None:
             largest_gap=gap.max(),
         )
         results.add(pair)
-        for cell in grid_counts(risks[against], risks[link], weights):
-            results.add(LinkCell(link=link, against=against, x=cell["x"], y=cell["y"], rows=cell["rows"]))
+        for x, y, people in grid_counts(risks[against], risks[link], fitted.people):
+            results.add(LinkCell(link=link, against=against, x=x, y=y, rows=people))
 
 
 def _judge(results: Results) -> None:
     own, *alternatives = results[FitSummary].of(model=PRIMARY)
     best = Rows(alternatives).where(FitSummary.status == "ok").having(FitSummary.aic).ordered(FitSummary.aic).first()
     if best:
-        results.check(LINK_CHOICE, own.aic - best.aic, model=PRIMARY, link=best.link, change=best.aic - own.aic)
+        gain = (own.aic - best.aic) / own.design_effect
+        results.check(LINK_CHOICE, gain, model=PRIMARY, link=best.link, change=best.aic - own.aic)
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
@@ -95,9 +97,8 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
     for link, fitted in fits.items():
         results.extend(_curve(link, fitted))
         if fitted.fit.status != "failed":
-            risks[link] = fitted.predictor.risk_at(fitted.fit.eta)
-    weights = next(iter(fits.values())).fit.likelihood.weights
-    _compare(risks, weights, results)
+            risks[link] = fitted.regression.risk_at(fitted.fit.eta)
+    _compare(risks, next(iter(fits.values())), results)
     _judge(results)
 
 
@@ -113,7 +114,7 @@ def _lead(view: View, fits: Rows[FitSummary]) -> Text:
         are_all_ranked=len(ranked) == len(fits),
         lowest=[fit.link for fit in ranked if fit.aic - ranked[0].aic < _SAME_AIC],
         spread=spread,
-        fits_differ=view.results.breaches(LINK_CHOICE, spread),
+        fits_differ=view.results.breaches(LINK_CHOICE, spread / fits[0].design_effect),
         risks_differ=mean_gap > _NOTABLE_MEAN_GAP,
         widest=widest,
         has_same_risks=widest is not None and widest.largest_gap < _SAME_RISK,

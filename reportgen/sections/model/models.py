@@ -1,7 +1,6 @@
 """Each model: what it is, how its fit went, and its measures on every sample."""
 
 from collections.abc import Iterator
-from dataclasses import astuple
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from reportgen.arrays import Array
 from reportgen.document.blocks import Block, Table, Text
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.evaluation import calibration, performance
+from reportgen.evaluation.measures.losses import n_impossible
 from reportgen.formats import join
 from reportgen.formula.syntax import show
 from reportgen.models.fitted import FittedRegression
@@ -26,14 +25,14 @@ from reportgen.results.tables.models import (
 )
 from reportgen.section import Section
 from reportgen.stats.likelihood import Likelihood
-from reportgen.stats.regression import pseudo_r2
+from reportgen.stats.regression import cox_snell, nagelkerke
 from reportgen.stats.solver import solve
-from reportgen.stats.tails import Estimate
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.freeze import formula_text
-from reportgen.study.models import Model
+from reportgen.study.model import Model
 from reportgen.study.options import PRIMARY
 from reportgen.study.saved import Baseline
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import Study
 
 SEPARATION = Rule("separation", section="models", status="fail")
 FIT_FAILED = Rule("fit_failed", section="models", status="fail")
@@ -61,27 +60,27 @@ def _baseline(baseline: Baseline) -> BaselineSummary:
 
 def _definition(study: Study, model: Model) -> ModelDefinition:
     options = model.options
-    predictor = model.predictor
+    regression = model.regression
     return ModelDefinition(
         model=model.name,
         kind=model.kind,
         link=model.link,
-        formula=formula_text(show(study.inputs.outcome), predictor.design) if predictor else None,
+        formula=formula_text(show(study.inputs.outcome), regression.design) if regression else None,
         written=options.formula,
         column=options.column,
         higher=options.score.higher if options.score else None,
         select=options.select,
         criterion=options.criterion if options.select else None,
         penalty=options.penalty,
-        odds_factor=predictor.odds_factor if predictor else 1,
+        odds_factor=regression.odds_factor if regression else 1,
     )
 
 
 def _terms(model: Model) -> Iterator[ModelTerm]:
     """Those that selection left out are among them."""
-    if model.predictor is None:
+    if model.regression is None:
         return
-    final = model.predictor.design
+    final = model.regression.design
     offered = model.fitted.procedure.base.design if model.fitted else final
     for term in offered.terms:
         yield ModelTerm(model=model.name, term=term.name, variables=list(term.variables), used=term in final.terms)
@@ -99,11 +98,11 @@ def _fit_summary(model: Model, fitted: FittedRegression) -> FitSummary:
     likelihood = fit.likelihood
     ones = np.ones((1, len(likelihood.y)))
     null = Likelihood(ones, likelihood.y, likelihood.weights, likelihood.link, likelihood.offset)
-    intercept = solve(null).coefficients if fitted.predictor.design.intercept else np.zeros(1)
+    intercept = solve(null).coefficients if fitted.regression.design.intercept else np.zeros(1)
     null_deviance = _binomial_deviance(null, null.eta(intercept))
     deviance = np.nan if fit.status == "failed" else _binomial_deviance(likelihood, fit.eta)
-    r2 = pseudo_r2(deviance, null_deviance, likelihood.total)
-    return FitSummary(
+    means = deviance / likelihood.total, null_deviance / likelihood.total
+    summary = FitSummary(
         model=model.name,
         link=model.link,
         status=fit.status,
@@ -112,12 +111,15 @@ def _fit_summary(model: Model, fitted: FittedRegression) -> FitSummary:
         df_residual=round(likelihood.total) - fitted.parameters,
         deviance=deviance,
         null_deviance=null_deviance,
-        aic=deviance + 2 * fitted.parameters,
-        bic=deviance + np.log(likelihood.total) * fitted.parameters,
-        mcfadden_r2=r2["mcfadden_r2"],
-        cox_snell_r2=r2["cox_snell_r2"],
-        nagelkerke_r2=r2["nagelkerke_r2"],
+        aic=deviance + fitted.penalty("aic"),
+        bic=deviance + fitted.penalty("bic"),
+        mcfadden_r2=1 - deviance / null_deviance,
+        cox_snell_r2=cox_snell(*means),
+        nagelkerke_r2=nagelkerke(*means),
     )
+    if not fitted.sampling.is_simple:
+        summary.design_effect = fitted.design_effect
+    return summary
 
 
 def _other_link(study: Study, model: Model) -> str | None:
@@ -126,7 +128,7 @@ def _other_link(study: Study, model: Model) -> str | None:
 
 
 def _flag_irregular_fit(study: Study, model: Model, fitted: FittedRegression, results: Results) -> None:
-    design = fitted.predictor.design
+    design = fitted.regression.design
     link = _other_link(study, model)
     status: Status = "fail" if model is study.primary else "warn"
     several = len(model.options.links) > 1
@@ -149,7 +151,7 @@ def _flag_irregular_fit(study: Study, model: Model, fitted: FittedRegression, re
 
 
 def _flag_aliased(model: Model, fitted: FittedRegression, results: Results) -> None:
-    design = fitted.predictor.design
+    design = fitted.regression.design
     dropped = [column.name for column, kept in zip(design.columns, fitted.fit.kept, strict=True) if not kept]
     dropped += [term.name for term, mask in zip(design.terms, design.masks, strict=True) if not mask.any()]
     if dropped:
@@ -157,12 +159,10 @@ def _flag_aliased(model: Model, fitted: FittedRegression, results: Results) -> N
 
 
 def _check_events_per_parameter(fitted: FittedRegression, results: Results) -> None:
-    candidates = len(fitted.procedure.base.design.columns) - fitted.predictor.design.intercept
+    candidates = len(fitted.procedure.base.design.columns) - fitted.regression.design.intercept
     if candidates:
-        likelihood = fitted.fit.likelihood
-        events = likelihood.y @ likelihood.weights
-        non_events = likelihood.total - events
-        results.check(EVENTS_PER_PARAMETER, min(events, non_events) / candidates, model=PRIMARY)
+        per_parameter = fitted.n_effective_rarer / candidates
+        results.check(EVENTS_PER_PARAMETER, per_parameter, model=PRIMARY, is_effective=fitted.design_effect > 1)
 
 
 def _record_model(study: Study, model: Model, results: Results) -> None:
@@ -188,27 +188,24 @@ def _counts(evaluation: Evaluation) -> EvaluationCounts:
         sample=evaluation.whole.name,
         link=evaluation.model.link,
         role=evaluation.role,
-        rows=scored.total,
-        events=scored.total_events,
-        both_outcomes=scored.both_classes,
+        rows=scored.people.total,
+        events=scored.people.total_events,
+        both_outcomes=scored.has_both_outcomes,
         few_risks=len(scored.risk) <= _FEW_RISKS,
     )
 
 
-def _metrics(evaluation: Evaluation) -> dict[str, Estimate]:
-    scored = evaluation.scored
-    return performance.ranking_metrics(scored) | (performance.risk_metrics(scored) if evaluation.has_risks else {})
-
-
 def _measures(study: Study, evaluation: Evaluation) -> Iterator[MetricValue]:
-    model = evaluation.model
-    sample = evaluation.whole.name
-    evaluations = study.out_of_fold[model.name][0] if evaluation.role == "out_of_fold" else [evaluation]
-    repeats = [_metrics(each) for each in evaluations]
-    for name in repeats[0]:
-        value, low, high = np.mean([astuple(each[name]) for each in repeats], axis=0)
+    repeats = [repeat.scored for repeat in study.repeats(evaluation)]
+    for measure in evaluation.measures:
+        estimate = measure.over_repeats(repeats)
         yield MetricValue(
-            model=model.name, sample=sample, link=model.link, metric=name, value=value, low=low, high=high
+            **evaluation.key,
+            link=evaluation.model.link,
+            metric=measure.name,
+            value=estimate.value,
+            low=estimate.low,
+            high=estimate.high,
         )
 
 
@@ -227,11 +224,11 @@ def _flag_risks(study: Study, evaluation: Evaluation, results: Results) -> None:
             rows=n_rows,
         )
 
-    if evaluation.has_risks and scored.outside:
-        flag(RISKS_OUTSIDE, scored.outside)
-    elif evaluation.has_risks and (impossible := calibration.impossible(scored)):
+    if evaluation.has_risks and scored.n_outside:
+        flag(RISKS_OUTSIDE, scored.n_outside)
+    elif evaluation.has_risks and (impossible := scored.once(n_impossible)):
         flag(IMPOSSIBLE_OUTCOME, impossible)
-    if link is None and (unscored := evaluation.whole.total - scored.total):
+    if link is None and (unscored := evaluation.whole.n_people - scored.people.total):
         flag(FEWER_ROWS, unscored)
 
 
@@ -283,6 +280,14 @@ def present(view: View) -> Iterator[Block]:
         yield _fit_table(view, fit)
 
 
+def method_facts(view: View) -> dict[str, bool]:
+    return {
+        "some_are_fitted": bool(view[FitSummary]),
+        "uses_least_squares": any(fit.link == "identity" for fit in view[FitSummary]),
+        "uses_firth": any(model.penalty == "firth" for model in view[ModelDefinition]),
+    }
+
+
 SECTION = Section(
     name="models",
     essential=True,
@@ -300,4 +305,5 @@ SECTION = Section(
     ],
     compute=compute,
     present=present,
+    method_facts=method_facts,
 )

@@ -20,7 +20,7 @@ from reportgen.results.tables.models import ModelDefinition
 from reportgen.results.tables.shapes import Point
 from reportgen.section import Section
 from reportgen.stats.penalised import Path
-from reportgen.study.models import Model
+from reportgen.study.model import Model
 from reportgen.study.study import Study
 
 _GIVEN = "given"  # the rule of a lambda that the spec states
@@ -100,16 +100,16 @@ def _traces(model: Model, path: Path, design: Design, slopes: Array) -> Iterator
 
 def compute(study: Study, _: None, results: Results) -> None:
     for model in study.models.values():
-        if model.fitted is None or model.fitted.estimated.path is None:
+        if model.fitted is None or model.fitted.training.path is None:
             continue
-        path = model.fitted.estimated.path
-        design = model.fitted.predictor.design
+        path = model.fitted.training.path
+        design = model.fitted.regression.design
         slopes = path.standardised[:, design.intercept :]
         nonzero = (np.abs(slopes) > _ZERO).sum(axis=1)
         results.extend(_loss_curve(model, path, nonzero))
         results.extend(_choices(model, path, nonzero, n_slopes=slopes.shape[1]))
         results.extend(_traces(model, path, design, slopes))
-        for index in sorted(model.fitted.estimated.terms):
+        for index in sorted(model.fitted.training.terms):
             results.add(KeptTerm(model=model.name, term=design.terms[index].name))
 
 

@@ -15,7 +15,7 @@ from reportgen.results.table import Key, Row, Value, optional
 from reportgen.results.tables.models import ModelDefinition, ModelTerm
 from reportgen.section import Section
 from reportgen.stats.stepwise import Candidate
-from reportgen.study.models import Model
+from reportgen.study.model import Model
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
 
@@ -47,7 +47,7 @@ def _action(candidate: Candidate) -> str:
 
 def _moves(model: Model, fitted: FittedRegression) -> Iterator[Move]:
     terms = fitted.procedure.base.design.terms
-    for candidate in fitted.estimated.candidates:
+    for candidate in fitted.training.candidates:
         move = Move(
             model=model.name,
             step=candidate.step,

@@ -12,11 +12,10 @@ from reportgen.models.fitted import FittedRegression
 from reportgen.models.structure import Structure
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
-from reportgen.results.table import Key, Value, optional
+from reportgen.results.table import Key, Value
 from reportgen.results.tables.models import ModelDefinition, ModelTerm, PredictorTest
 from reportgen.results.tables.shapes import ChiSquareTest
 from reportgen.section import NoOptions, NotApplicableError, Section, estimated
-from reportgen.stats.model_tests import joint_wald_test, likelihood_ratio
 from reportgen.study.study import Study
 
 _SIGNIFICANCE = 0.05
@@ -31,11 +30,10 @@ class TermTest(ChiSquareTest, table="term_tests"):
     term: Key[str]
     one_of_several: Value[bool]
     deviance: Value[float]
-    p_robust: Value[float] = optional(math.nan)
 
 
 def _tests(model: str, fitted: FittedRegression) -> Iterator[TermTest]:
-    design = fitted.predictor.design
+    design = fitted.regression.design
     fit = fitted.fit
     structure = Structure(design)
     droppable, _ = movable([term.variables for term in design.terms], frozenset(range(len(design.terms))))
@@ -44,10 +42,10 @@ def _tests(model: str, fitted: FittedRegression) -> Iterator[TermTest]:
     for index, smaller in zip(droppable, smaller_fits, strict=True):
         term = design.terms[index]
         if is_least_squares:
-            test = joint_wald_test(fit, fitted.covariance, design.masks[index])
+            test = fitted.inference.wald_test(design.masks[index])
         else:
-            test = likelihood_ratio(smaller, fit.solution)
-        row = TermTest(
+            test = fitted.inference.test_of_dropping(design.masks[index], smaller)
+        yield TermTest(
             model=model,
             term=term.name,
             one_of_several=len(term.variables) == 1 and not structure.is_separate(index),
@@ -56,9 +54,6 @@ def _tests(model: str, fitted: FittedRegression) -> Iterator[TermTest]:
             df=test.df,
             p_value=test.p_value,
         )
-        if fitted.procedure.clusters is not None and not is_least_squares:
-            row.p_robust = joint_wald_test(fit, fitted.covariance, design.masks[index]).p_value
-        yield row
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
@@ -76,19 +71,16 @@ def _lead(view: View, model: str, tests: Rows[TermTest]) -> Text:
     def labels(some: Rows[TermTest]) -> list[str]:
         return [view.term(test.term, model) for test in some]
 
-    is_clustered = bool(tests.having(TermTest.p_robust))
-    p_value = TermTest.p_robust if is_clustered else TermTest.p_value
-    tested = tests.having(p_value).ordered(p_value)
-    clear = tested.where(lambda test: p_value(test) < _SIGNIFICANCE)
-    unclear = tested.where(lambda test: p_value(test) >= _SIGNIFICANCE)
+    tested = tests.having(TermTest.p_value)
+    clear = tested.where(lambda test: test.p_value < _SIGNIFICANCE)
+    unclear = tested.where(lambda test: test.p_value >= _SIGNIFICANCE)
     return view.lead(
         model=model,
         link=view[ModelDefinition].of(model=model)[0].link,
-        is_clustered=is_clustered,
         significance=_SIGNIFICANCE,
         clear=labels(clear),
         unclear=labels(unclear),
-        untested=labels(tests.where(lambda test: is_absent(p_value(test)))),
+        untested=labels(tests.where(lambda test: is_absent(test.p_value))),
         are_overlapping=any(test.one_of_several for test in unclear),
         are_all_tested=len(tested) == len(view[ModelTerm].of(model=model).where(ModelTerm.used)),
     )
@@ -101,7 +93,6 @@ def _table(view: View, model: str, tests: Rows[TermTest], *, bulk: bool) -> Tabl
     table.add(view.say("deviance"), TermTest.deviance, style="f1")
     table.add(view.say("chi_square"), TermTest.statistic, style="f2")
     table.add(view.say("p"), TermTest.p_value, style="p")
-    table.add(view.say("p_robust"), TermTest.p_robust, style="p")
     return table.build(view.say("caption", model=model), bulk=bulk)
 
 

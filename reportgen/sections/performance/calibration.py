@@ -12,7 +12,8 @@ from reportgen.document import plots
 from reportgen.document.blocks import Block, Table
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.evaluation.calibration import Curve, calibration_curve, certain_rows
+from reportgen.evaluation.calibration import n_certain
+from reportgen.evaluation.calibration_curve import calibration_curve
 from reportgen.options import Options
 from reportgen.results.metrics import by_construction, measure_in
 from reportgen.results.results import Results
@@ -25,9 +26,10 @@ from reportgen.results.tables.models import EvaluationCounts, MetricValue, Model
 from reportgen.results.tables.performance import CalibrationGroup, CalibrationPoint
 from reportgen.results.tables.shapes import OfEvaluation
 from reportgen.section import Section, scored
-from reportgen.stats.tails import Z95, wilson
+from reportgen.stats.tails import Z95
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import PRIMARY
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import Study
 
 Departure = Literal["chance", "negative", "near_zero", "under_1", "over_1"]
 _MOST_SAMPLES_IN_THE_LEAD = 3
@@ -49,9 +51,9 @@ def compute(study: Study, options: CalibrationOptions, results: Results) -> None
         if not evaluation.has_risks:
             continue
         _add_groups(evaluation, options.groups, results)
-        _add_curve_and_ici(study, evaluation, results)
-        if n_certain := certain_rows(evaluation.scored):
-            results.add(CertainRisks(model=evaluation.model.name, sample=evaluation.whole.name, rows=n_certain))
+        _add_curve(evaluation, results)
+        if certain := n_certain(evaluation.scored):
+            results.add(CertainRisks(**evaluation.key, rows=certain))
         _judge(CALIBRATION_SLOPE, "calibration_slope", evaluation, results)
         _judge(OBSERVED_EXPECTED, "observed_expected", evaluation, results)
     scored(study)  # last, because challengers may have risks where the primary model has none
@@ -60,50 +62,35 @@ def compute(study: Study, options: CalibrationOptions, results: Results) -> None
 def _add_groups(evaluation: Evaluation, n_groups: int, results: Results) -> None:
     risks = evaluation.scored
     groups = risks.groups(n_groups)
-    observed, low, high = risks.in_population(np.array(wilson(groups.events, groups.rows)))
-    mean = groups.expected / groups.rows
-    margin = Z95 * np.sqrt(np.maximum(mean * (1 - mean), 0) / groups.rows)
-    chance_low, chance_high = risks.in_population(np.array([mean - margin, mean + margin]).clip(0, 1))
-    people = groups.events + (groups.rows - groups.events) * risks.inflation
-    shares = people / people.sum()
-    for place in range(len(groups.rows)):
+    tallies = groups.tallies
+    for place in range(tallies.n_groups):
+        rate = tallies.event_rate(np.array([place]))
+        observed = rate.estimate(1 / tallies.non_event_factor)
+        mean_risk = groups.expected[place] / tallies.weights.both[place]
+        with np.errstate(over="ignore"):  # the log link can give a new row any risk at all
+            margin = Z95 * np.sqrt(np.maximum(mean_risk * (1 - mean_risk), 0) / rate.effective_size)
+        chance_low, chance_high = risks.rate_in_population(np.clip([mean_risk - margin, mean_risk + margin], 0, 1))
         results.add(
             CalibrationGroup(
-                model=evaluation.model.name,
-                sample=evaluation.whole.name,
+                **evaluation.key,
                 group=place + 1,
-                rows=groups.rows[place],
-                events=groups.events[place],
-                share=shares[place],
+                rows=tallies.people.both[place],
+                events=tallies.people.events[place],
+                share=tallies.population.both[place] / tallies.population.total,
                 predicted=groups.predicted[place],
-                observed=observed[place],
-                low=low[place],
-                high=high[place],
-                chance_low=chance_low[place],
-                chance_high=chance_high[place],
+                observed=observed.value,
+                low=observed.low,
+                high=observed.high,
+                chance_low=chance_low,
+                chance_high=chance_high,
             )
         )
 
 
-def _curves(study: Study, evaluation: Evaluation) -> list[Curve | None]:
-    """One for each repeat of cross-validation, and otherwise only one."""
-    if evaluation.role != "out_of_fold":
-        return [calibration_curve(evaluation.scored)]
-    repeats = study.out_of_fold[evaluation.model.name][0]
-    return [calibration_curve(repeat.scored) for repeat in repeats]
-
-
-def _add_curve_and_ici(study: Study, evaluation: Evaluation, results: Results) -> None:
-    model = evaluation.model
-    sample = evaluation.whole.name
-    curves = _curves(study, evaluation)
-    if first := curves[0]:
-        for x, y, low, high in zip(first.predicted, *first.observed, strict=True):
-            results.add(CalibrationPoint(model=model.name, sample=sample, x=x, y=y, low=low, high=high))
-    ici = float(np.mean([curve.ici if curve else np.nan for curve in curves]))
-    results.add(
-        MetricValue(model=model.name, sample=sample, link=model.link, metric="ici", value=ici, low=np.nan, high=np.nan)
-    )
+def _add_curve(evaluation: Evaluation, results: Results) -> None:
+    if curve := evaluation.scored.once(calibration_curve):
+        for x, y, low, high in zip(curve.predicted, *curve.observed, strict=True):
+            results.add(CalibrationPoint(**evaluation.key, x=x, y=y, low=low, high=high))
 
 
 def _departure(measure: MetricValue) -> Departure:
@@ -189,8 +176,8 @@ SECTION = Section(
     name="calibration",
     part="performance",
     options=CalibrationOptions,
-    reads=[ModelDefinition, Review],
-    writes=[CalibrationGroup, CalibrationPoint, MetricValue, CertainRisks],
+    reads=[ModelDefinition, MetricValue, Review],
+    writes=[CalibrationGroup, CalibrationPoint, CertainRisks],
     rules=[CALIBRATION_SLOPE, OBSERVED_EXPECTED],
     compute=compute,
     present=present,

@@ -11,7 +11,7 @@ from reportgen.document.blocks import Block, Table
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.errors import RefusedError
-from reportgen.evaluation.classification import rates
+from reportgen.evaluation.classification import cuts
 from reportgen.options import Distinct, OneOrMore, Options
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
@@ -19,7 +19,8 @@ from reportgen.results.tables.performance import Classification
 from reportgen.section import Section, scored
 from reportgen.sections.performance.points import sign_of_points
 from reportgen.stats.weighted import quantiles, with_finite_ends
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.evaluation import Evaluation
+from reportgen.study.study import Study
 
 _DEFAULT_QUANTILES = [0.25, 0.5, 0.75, 0.9, 0.95]
 _DIGITS_OF_A_RISK = 2
@@ -44,43 +45,40 @@ def compute(study: Study, options: ClassificationOptions, results: Results) -> N
 
 def _round_thresholds(evaluation: Evaluation) -> list[float]:
     risks = evaluation.scored
-    exact = sign_of_points(evaluation.model) * quantiles(with_finite_ends(risks.risk), risks.rows, _DEFAULT_QUANTILES)
+    exact = sign_of_points(evaluation.model) * quantiles(
+        with_finite_ends(risks.risk), risks.weights.both, _DEFAULT_QUANTILES
+    )
     digits = _DIGITS_OF_POINTS if evaluation.model.options.score else _DIGITS_OF_A_RISK
     return [float(f"{value:.{digits}g}") for value in exact]
 
 
 def _add_thresholds(evaluation: Evaluation, thresholds: Array, results: Results) -> None:
-    risks = evaluation.scored
-    cuts = sign_of_points(evaluation.model) * thresholds
-    events, non_events = risks.at_or_above(cuts)
-    flagged = (events + non_events * risks.inflation) / risks.population.total
-    found = rates(risks, cuts)
-    for place, threshold in enumerate(thresholds):
-        sensitivity, sensitivity_low, sensitivity_high = found["sensitivity"][:, place]
-        specificity, specificity_low, specificity_high = found["specificity"][:, place]
-        ppv, ppv_low, ppv_high = found["ppv"][:, place]
-        npv, npv_low, npv_high = found["npv"][:, place]
+    sign = sign_of_points(evaluation.model)
+    for threshold, cut in zip(thresholds, cuts(evaluation.scored, sign * thresholds), strict=True):
+        sensitivity = cut.sensitivity
+        specificity = cut.specificity
+        ppv = cut.positive_predictive_value
+        npv = cut.negative_predictive_value
         results.add(
             Classification(
-                model=evaluation.model.name,
-                sample=evaluation.whole.name,
+                **evaluation.key,
                 threshold=threshold,
-                rows=events[place] + non_events[place],
-                events=events[place],
-                missed=risks.total_events - events[place],
-                flagged=flagged[place],
-                sensitivity=sensitivity,
-                sensitivity_low=sensitivity_low,
-                sensitivity_high=sensitivity_high,
-                specificity=specificity,
-                specificity_low=specificity_low,
-                specificity_high=specificity_high,
-                ppv=ppv,
-                ppv_low=ppv_low,
-                ppv_high=ppv_high,
-                npv=npv,
-                npv_low=npv_low,
-                npv_high=npv_high,
+                rows=cut.n_flagged,
+                events=cut.n_caught,
+                missed=cut.n_missed,
+                flagged=cut.share_flagged,
+                sensitivity=sensitivity.value,
+                sensitivity_low=sensitivity.low,
+                sensitivity_high=sensitivity.high,
+                specificity=specificity.value,
+                specificity_low=specificity.low,
+                specificity_high=specificity.high,
+                ppv=ppv.value,
+                ppv_low=ppv.low,
+                ppv_high=ppv.high,
+                npv=npv.value,
+                npv_low=npv.low,
+                npv_high=npv.high,
             )
         )
 

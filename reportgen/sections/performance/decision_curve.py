@@ -6,20 +6,20 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from reportgen.arrays import Array
 from reportgen.document import plots
 from reportgen.document.blocks import Block, Table
 from reportgen.document.charts import DISTINCT_COLOURS, Axis, Guide, Line, Mark, Panel
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.evaluation.classification import net_benefit
+from reportgen.evaluation.classification import Cut, cuts
 from reportgen.options import Distinct, OneOrMore, Options, Share
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
-from reportgen.results.tables.performance import Benefit, DecisionPoint, NetBenefit
+from reportgen.results.tables.performance import DecisionPoint, NetBenefit
 from reportgen.section import Section, scored
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import PRIMARY
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import Study
 
 _POINTS_OF_A_CURVE = 50
 _ROUNDING_ERROR = 1e-12
@@ -44,27 +44,39 @@ def compute(study: Study, options: DecisionCurveOptions, results: Results) -> No
     along_the_curve = np.linspace(0, stated[-1], _POINTS_OF_A_CURVE + 1)[1:]
     for evaluation in study.evaluations(*study.models.values()):
         if evaluation.has_risks:
-            _add_benefits(NetBenefit, evaluation, stated, results)
-            _add_benefits(DecisionPoint, evaluation, along_the_curve, results)
+            results.extend(_at_stated_threshold(evaluation, cut) for cut in cuts(evaluation.scored, stated))
+            results.extend(_on_the_curve(evaluation, cut) for cut in cuts(evaluation.scored, along_the_curve))
 
 
-def _add_benefits(table: type[Benefit], evaluation: Evaluation, thresholds: Array, results: Results) -> None:
-    of_model, of_everyone = net_benefit(evaluation.scored, thresholds)
-    is_better = of_model > np.maximum(of_everyone, 0) + _ROUNDING_ERROR
-    events, non_events = evaluation.scored.at_or_above(thresholds)
-    for place, threshold in enumerate(thresholds):
-        results.add(
-            table(
-                model=evaluation.model.name,
-                sample=evaluation.whole.name,
-                threshold=threshold,
-                rows=events[place] + non_events[place],
-                events=events[place],
-                net_benefit=of_model[place],
-                treat_all=of_everyone[place],
-                better=is_better[place],
-            )
-        )
+def _is_better(cut: Cut) -> bool:
+    return cut.net_benefit > max(cut.net_benefit_of_all, 0) + _ROUNDING_ERROR
+
+
+def _at_stated_threshold(evaluation: Evaluation, cut: Cut) -> NetBenefit:
+    estimate = cut.net_benefit_estimate()
+    return NetBenefit(
+        **evaluation.key,
+        threshold=cut.threshold,
+        rows=cut.n_flagged,
+        events=cut.n_caught,
+        net_benefit=estimate.value,
+        low=estimate.low,
+        high=estimate.high,
+        treat_all=cut.net_benefit_of_all,
+        better=_is_better(cut),
+    )
+
+
+def _on_the_curve(evaluation: Evaluation, cut: Cut) -> DecisionPoint:
+    return DecisionPoint(
+        **evaluation.key,
+        threshold=cut.threshold,
+        rows=cut.n_flagged,
+        events=cut.n_caught,
+        net_benefit=cut.net_benefit,
+        treat_all=cut.net_benefit_of_all,
+        better=_is_better(cut),
+    )
 
 
 def present(view: View) -> Iterator[Block]:

@@ -12,7 +12,7 @@ from reportgen.document.blocks import Block, Figure, Table
 from reportgen.document.charts import Axis
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.evaluation.discrimination import histogram, roc_curve
+from reportgen.evaluation.ranking import histogram, roc_curve
 from reportgen.results.metrics import measure_in
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
@@ -25,8 +25,9 @@ from reportgen.section import NoOptions, Section, scored
 from reportgen.sections.performance.points import sign_of_points
 from reportgen.stats.tails import ratio
 from reportgen.stats.weighted import with_finite_ends
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import MAIN, PRIMARY
-from reportgen.study.study import RISK, Evaluation, Study
+from reportgen.study.study import RISK, Study
 
 B = TypeVar("B", bound=Bar)
 
@@ -38,7 +39,7 @@ _MOST_SAMPLES_IN_THE_LEAD = 3
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     for evaluation in study.evaluations(*study.models.values()):
-        if evaluation.scored.both_classes:
+        if evaluation.scored.has_both_outcomes:
             _add_roc_curve(evaluation, results)
         _add_risk_histogram(evaluation, results)
         if len(study.models) > 1 and evaluation.has_risks and evaluation.whole.name == MAIN:
@@ -55,22 +56,22 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
 
 
 def _add_roc_curve(evaluation: Evaluation, results: Results) -> None:
-    for x, y in zip(*roc_curve(evaluation.scored), strict=True):
-        results.add(RocPoint(model=evaluation.model.name, sample=evaluation.whole.name, x=x, y=y))
+    for x, y, riskier in roc_curve(evaluation.scored):
+        results.add(RocPoint(**evaluation.key, x=x, y=y, riskier=riskier))
 
 
 def _bars(table: type[B], evaluation: Evaluation, values: Array, *, sign: int = 1) -> Iterator[B]:
-    edges, events, non_events = histogram(values, evaluation.scored)
-    share_of_events = ratio(events, events.sum())
-    share_of_non_events = ratio(non_events, non_events.sum())
-    for place in range(len(events)):
+    bars = histogram(values, evaluation.scored)
+    share_of_events = ratio(bars.weights.events, bars.weights.total_events)
+    share_of_non_events = ratio(bars.weights.non_events, bars.weights.total_non_events)
+    for place in range(len(share_of_events)):
         yield table(
             model=evaluation.model.name,
             sample=evaluation.whole.name,
-            from_=sign * edges[place],
-            to=sign * edges[place + 1],
-            rows=events[place] + non_events[place],
-            events=events[place],
+            from_=sign * bars.edges[place],
+            to=sign * bars.edges[place + 1],
+            rows=bars.people.both[place],
+            events=bars.people.events[place],
             bins=1,
             share_of_events=share_of_events[place],
             share_of_others=share_of_non_events[place],

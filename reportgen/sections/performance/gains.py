@@ -9,7 +9,7 @@ from reportgen.document.blocks import Block, Figure, Table, Text
 from reportgen.document.charts import Axis, Guide, Line, Mark, Panel
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.evaluation.discrimination import cap_curve
+from reportgen.evaluation.ranking import cap_curve
 from reportgen.evaluation.stability import psi
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
@@ -17,9 +17,10 @@ from reportgen.results.tables.data import SampleCounts
 from reportgen.results.tables.performance import CapPoint, InformationValue, LiftGroup
 from reportgen.section import NoOptions, Section, scored
 from reportgen.study.bins import Bins
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import CROSS_VALIDATED, MAIN
 from reportgen.study.sample import Sample
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import Study
 
 _DECILES = 10
 _MOST_PREDICTORS_DRAWN = 12
@@ -27,29 +28,28 @@ _MOST_PREDICTORS_DRAWN = 12
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
     for evaluation in scored(study, risks=False, both_outcomes=True):
-        for x, y in zip(*cap_curve(evaluation.scored), strict=True):
-            results.add(CapPoint(model=evaluation.model.name, sample=evaluation.whole.name, x=x, y=y))
+        for x, y, riskier in cap_curve(evaluation.scored):
+            results.add(CapPoint(**evaluation.key, x=x, y=y, riskier=riskier))
         _add_lift(evaluation, results)
     _add_information_values(study, results)
 
 
 def _add_lift(evaluation: Evaluation, results: Results) -> None:
-    groups = evaluation.scored.population.groups(_DECILES)
-    people = groups.rows[::-1]  # riskiest first
-    events = groups.events[::-1]
-    rows_seen = events + (people - events) / evaluation.scored.inflation
-    rates = events / people
-    lifts = rates * people.sum() / events.sum()
-    people_so_far = np.cumsum(people) / people.sum()
+    tallies = evaluation.scored.population.groups(_DECILES).tallies
+    weights = tallies.population.both[::-1]  # riskiest first
+    events = tallies.population.events[::-1]
+    rates = events / weights
+    lifts = rates * weights.sum() / events.sum()
+    people_so_far = np.cumsum(weights) / weights.sum()
     events_so_far = np.cumsum(events) / events.sum()
-    for place in range(len(people)):
+    for place in range(tallies.n_groups):
         results.add(
             LiftGroup(
                 model=evaluation.model.name,
                 sample=evaluation.whole.name,
                 group=place + 1,
-                rows=rows_seen[place],
-                events=events[place],
+                rows=tallies.people.both[::-1][place],
+                events=tallies.people.events[::-1][place],
                 rate=rates[place],
                 lift=lifts[place],
                 share=people_so_far[place],
@@ -70,11 +70,12 @@ def _add_information_values(study: Study, results: Results) -> None:
     main = _with_outcomes(study)
     if main.y is None:
         return
+    weights = main.sampling.weights
     for name in study.primary.inputs:
         column = main.frame[name]
-        bins = Bins.of(column, main.weights)
-        events = bins.counts(column, main.weights * main.y)
-        non_events = bins.counts(column, main.weights) - events
+        bins = Bins.of(column, weights)
+        events = bins.counts(column, weights * main.y)
+        non_events = bins.counts(column, weights * (1 - main.y))
         results.add(InformationValue(variable=name, value=psi(non_events, events)))
 
 

@@ -11,8 +11,9 @@ from reportgen.document.blocks import Block, Cell, Figure, Table, Text
 from reportgen.document.charts import Axis, Guide, Line, Mark, Panel, Points
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.evaluation.calibration import HosmerLemeshow, hosmer_lemeshow
-from reportgen.evaluation.scored import Groups
+from reportgen.evaluation.hosmer_lemeshow import HosmerLemeshow, hosmer_lemeshow
+from reportgen.evaluation.scored import RiskGroups
+from reportgen.formats import is_absent
 from reportgen.options import Distinct, OneOrMore, Options
 from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
@@ -22,8 +23,9 @@ from reportgen.results.shared_rules import HOSMER_LEMESHOW, SMALL_EXPECTED
 from reportgen.results.tables.models import ModelDefinition
 from reportgen.results.tables.performance import HosmerLemeshowGroup, HosmerLemeshowTest
 from reportgen.section import Section, scored
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import CROSS_VALIDATED, MAIN
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import Study
 
 DEPENDS_ON_G = Rule("depends_on_g", section="hosmer_lemeshow", status="note")
 FEW_GROUPS = Rule(
@@ -61,39 +63,45 @@ def compute(study: Study, options: HosmerLemeshowOptions, results: Results) -> N
 
 def _test_row(evaluation: Evaluation, g: int, found: HosmerLemeshow, *, is_declared: bool) -> HosmerLemeshowTest:
     groups = found.groups
+    weights = groups.tallies.weights
     return HosmerLemeshowTest(
         model=evaluation.model.name,
         sample=evaluation.whole.name,
         link=evaluation.model.link,
         g=g,
-        groups=len(groups.rows),
+        groups=groups.tallies.n_groups,
         statistic=found.test.statistic,
         df=found.test.df,
         p_value=found.test.p_value,
         p_large_sample=found.p_large_sample,
-        large=evaluation.scored.total >= _LARGE_SAMPLE,
+        large=found.effective_size >= _LARGE_SAMPLE,
         declared=is_declared,
         smallest_expected=found.smallest_expected,
-        largest_gap=np.abs((groups.events - groups.expected) / groups.rows).max(),
+        largest_gap=np.abs((weights.events - groups.expected) / weights.both).max(),
     )
 
 
-def _add_groups(evaluation: Evaluation, g: int, groups: Groups, results: Results) -> None:
-    for place in range(len(groups.rows)):
-        results.add(
-            HosmerLemeshowGroup(
-                model=evaluation.model.name,
-                sample=evaluation.whole.name,
-                g=g,
-                group=place + 1,
-                rows=groups.rows[place],
-                events=groups.events[place],
-                expected=groups.expected[place],
-                predicted=groups.predicted[place],
-                lowest=groups.lowest[place],
-                highest=groups.highest[place],
-            )
+def _add_groups(evaluation: Evaluation, g: int, groups: RiskGroups, results: Results) -> None:
+    tallies = groups.tallies
+    for place in range(tallies.n_groups):
+        group = HosmerLemeshowGroup(
+            **evaluation.key,
+            g=g,
+            group=place + 1,
+            rows=tallies.people.both[place],
+            events=tallies.people.events[place],
+            expected=groups.expected[place],
+            predicted=groups.predicted[place],
+            lowest=groups.lowest[place],
+            highest=groups.highest[place],
         )
+        if evaluation.sampling.sampling_weights is not None:
+            group.weighted_events = float(tallies.weights.events[place])
+        results.add(group)
+
+
+def _observed(group: HosmerLemeshowGroup) -> float:
+    return group.events if is_absent(group.weighted_events) else group.weighted_events
 
 
 def _deciding_p(test: HosmerLemeshowTest) -> float:
@@ -189,7 +197,7 @@ def _events_panel(view: View, groups: Rows[HosmerLemeshowGroup]) -> Panel:
     numbers = groups.column(HosmerLemeshowGroup.group)
     marks = [
         Points(numbers, groups.column(HosmerLemeshowGroup.expected), label=view.say("expected"), hollow=True),
-        Points(numbers, groups.column(HosmerLemeshowGroup.events), label=view.say("observed"), colour="ink"),
+        Points(numbers, groups.column(_observed), label=view.say("observed"), colour="ink"),
     ]
     x = Axis(view.say("group_of_risk"), whole=True)
     y = Axis(view.say("events"), limits=(0, None))
@@ -224,7 +232,11 @@ def _groups_table(view: View, sample: str, *, bulk: bool) -> Table:
     table.add(view.say("group"), HosmerLemeshowGroup.group, style="whole")
     table.add(view.say("risk"), HosmerLemeshowGroup.lowest, HosmerLemeshowGroup.highest, style="percent")
     table.add(view.say("rows"), HosmerLemeshowGroup.rows, style="count")
-    table.add(view.say("observed"), HosmerLemeshowGroup.events, style="count")
+    if any(not is_absent(group.weighted_events) for group in table.rows):
+        table.add(view.say("events"), HosmerLemeshowGroup.events, style="count")
+        table.add(view.say("observed"), HosmerLemeshowGroup.weighted_events, style="f1")
+    else:
+        table.add(view.say("observed"), HosmerLemeshowGroup.events, style="count")
     table.add(view.say("expected"), lambda group: Cell(group.expected, "s2" if group.expected < 1 else "f1"))
     return table.build(view.say("groups_caption", sample=sample), bulk=bulk)
 

@@ -1,6 +1,6 @@
 """A score's points, as its author wrote them."""
 
-from reportgen.study.models import Model
+from reportgen.study.model import Model
 
 
 def sign_of_points(model: Model) -> int:

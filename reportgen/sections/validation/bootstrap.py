@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
-import numpy as np
 from pydantic import Field
 
 from reportgen import limits
-from reportgen.arrays import Array
 from reportgen.document import plots
 from reportgen.document.blocks import Block, Figure, Table
 from reportgen.document.charts import Axis
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
+from reportgen.evaluation.measure import Measure
+from reportgen.evaluation.measures.calibration_line import CALIBRATION_SLOPE
 from reportgen.models.fitted import FittedRegression
 from reportgen.options import Options
 from reportgen.results.metrics import METRICS
@@ -24,9 +24,8 @@ from reportgen.results.shared_rules import TROUBLED_REFITS
 from reportgen.results.tables.models import MetricValue
 from reportgen.results.tables.validation import Optimism, RefitCounts, SelectionFrequency
 from reportgen.section import NotApplicableError, Section
-from reportgen.stats.weighted import mean_and_sd
 from reportgen.study import resampling
-from reportgen.study.options import OPTIMISM_CORRECTED, PRIMARY
+from reportgen.study.options import MAIN, OPTIMISM_CORRECTED, PRIMARY
 from reportgen.study.study import Study
 
 OPTIMISM = Rule(
@@ -42,36 +41,38 @@ class BootstrapOptions(Options):
     """Each repeats imputation, selection and the choice of lambda."""
 
 
-def _optimism(metric: str, apparent: float, of_each_resample: Array) -> Optimism:
-    usable = of_each_resample[np.isfinite(of_each_resample)]
-    mean, spread = mean_and_sd(usable, np.ones(len(usable)))
-    return Optimism(
-        model=PRIMARY,
-        metric=metric,
-        apparent=apparent,
-        optimism=mean,
-        corrected=apparent - mean,
-        simulation_error=spread / np.sqrt(max(len(usable), 1)),
-        resamples=len(usable),
+def _add_corrected(measure: Measure, found: resampling.Corrected, link: str | None, results: Results) -> None:
+    estimate = found.estimate
+    results.add(
+        Optimism(
+            model=PRIMARY,
+            metric=measure.name,
+            apparent=found.apparent,
+            optimism=found.optimism,
+            corrected=estimate.value,
+            simulation_error=found.simulation_error,
+            resamples=found.n_resamples,
+        )
     )
-
-
-def _corrected_measure(row: Optimism, link: str | None) -> MetricValue:
-    return MetricValue(
-        model=row.model,
-        sample=OPTIMISM_CORRECTED,
-        link=link,
-        metric=row.metric,
-        value=row.corrected,
-        low=np.nan,
-        high=np.nan,
+    results.add(
+        MetricValue(
+            model=PRIMARY,
+            sample=OPTIMISM_CORRECTED,
+            link=link,
+            metric=measure.name,
+            value=estimate.value,
+            low=estimate.low,
+            high=estimate.high,
+        )
     )
+    if measure is CALIBRATION_SLOPE:
+        results.check(OPTIMISM, estimate.value, model=PRIMARY, sample=OPTIMISM_CORRECTED)
 
 
-def _add_selection(fitted: FittedRegression, refits: Sequence[resampling.Refit], results: Results) -> None:
+def _add_selection(fitted: FittedRegression, refits: Sequence[resampling.Attempt], results: Results) -> None:
     for index, term in enumerate(fitted.procedure.base.design.terms):
         share = sum(index in refit.terms for refit in refits) / len(refits)
-        is_selected = index in fitted.estimated.terms
+        is_selected = index in fitted.training.terms
         results.add(SelectionFrequency(model=PRIMARY, term=term.name, share=share, selected=is_selected))
 
 
@@ -80,14 +81,13 @@ def compute(study: Study, options: BootstrapOptions, results: Results) -> None:
     fitted = model.fitted
     if fitted is None or fitted.fit.status in ("failed", "separated"):
         raise NotApplicableError("no_usable_fit")
-    apparent, refits = resampling.bootstrap(PRIMARY, fitted, options.resamples, study.workers)
+    apparent = study.evaluate(model, MAIN)
+    outcome = apparent.outcome
+    seed = study.options.seed
+    optimisms, refits = resampling.bootstrap(PRIMARY, fitted.procedure, outcome, options.resamples, seed, study.workers)
     record_trouble(refits, results, model=PRIMARY, kind=RESAMPLES, section="bootstrap")
-    optimisms = np.array([refit.values for refit in refits])
-    for place, metric in enumerate(resampling.OPTIMISM_METRICS):
-        row = results.add(_optimism(metric, apparent[place], optimisms[:, place]))
-        results.add(_corrected_measure(row, model.link))
-        if metric == "calibration_slope":
-            results.check(OPTIMISM, row.corrected, model=PRIMARY, sample=OPTIMISM_CORRECTED)
+    for measure, own in zip(outcome.headline_measures, optimisms, strict=True):
+        _add_corrected(measure, resampling.corrected(measure, apparent.scored, own), model.link, results)
     if model.options.select or model.options.penalty == "lasso":
         _add_selection(fitted, refits, results)
 

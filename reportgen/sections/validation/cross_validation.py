@@ -39,8 +39,8 @@ def compute(study: Study, options: CrossValidationOptions, results: Results) -> 
             population_rate=main.population_rate,
         )
     )
-    for model, (_, refits) in study.out_of_fold.items():
-        record_trouble(refits, results, model=model, kind=FOLDS, section="cross_validation")
+    for model, validated in study.out_of_fold.items():
+        record_trouble(validated.attempts, results, model=model, kind=FOLDS, section="cross_validation")
 
 
 def _table(view: View, models: Sequence[str]) -> Table:

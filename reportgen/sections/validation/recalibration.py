@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from reportgen.document.blocks import Block, Table
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.evaluation.calibration import calibration_line
+from reportgen.evaluation.calibration import recalibrate
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.models import EvaluationCounts
 from reportgen.results.tables.validation import Recalibration
 from reportgen.section import NoOptions, NotApplicableError, Section, scored
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import CROSS_VALIDATED
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import Study
 
 
 def _recalibration(evaluation: Evaluation) -> Recalibration:
-    line = calibration_line(evaluation.scored)
+    line = recalibrate(evaluation.scored)
     return Recalibration(
         model=evaluation.model.name,
         sample=evaluation.whole.name,

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from reportgen.document.blocks import Block, Text
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
@@ -36,7 +38,7 @@ def _candidate_parameters(fitted: FittedRegression) -> int:
 
 def _shrunk_r2(fit: FitSummary, n_parameters: int) -> float:
     """By van Houwelingen's heuristic factor. It is undefined where the fit gains no more than chance would."""
-    gain = fit.null_deviance - fit.deviance
+    gain = (fit.null_deviance - fit.deviance) / fit.design_effect
     return fit.cox_snell_r2 * (1 - n_parameters / gain) if gain > n_parameters else math.nan
 
 
@@ -65,20 +67,18 @@ def compute(study: Study, options: SampleSizeOptions, results: Results) -> None:
     if fitted is None or fit is None or fit.status == "failed" or not _candidate_parameters(fitted):
         raise NotApplicableError("not_developed_here")
     n_parameters = _candidate_parameters(fitted)
-    likelihood = fitted.fit.likelihood
-    events = likelihood.y @ likelihood.weights
-    non_events = likelihood.total - events
+    sampling = fitted.sampling
     r2 = options.r2 or _shrunk_r2(fit, n_parameters)
-    for test, needed in riley(n_parameters, events / likelihood.total, r2).items():
+    for test, needed in riley(n_parameters, fitted.event_rate, r2).items():
         results.add(
             RequiredSize(
                 model=PRIMARY,
                 test=test,
-                needed=needed,
-                observations=round(likelihood.total),
+                needed=np.ceil(needed * fitted.design_effect),
+                observations=round(sampling.n_people),
                 parameters=n_parameters,
-                events_per_parameter=min(events, non_events) / n_parameters,
-                events_are_rarer=events <= non_events,
+                events_per_parameter=fitted.n_effective_rarer / n_parameters,
+                events_are_rarer=2 * sampling.people @ fitted.procedure.y <= sampling.n_people,
                 r2=r2,
                 stated=bool(options.r2),
             )

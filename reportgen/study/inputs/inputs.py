@@ -106,7 +106,7 @@ class Inputs:
             return [*names(parse(limit.response)), *limit.design.inputs]
         return names(self.outcome)
 
-    def weights(self, frame: Frame) -> Array:
+    def people(self, frame: Frame) -> Array:
         """How many people each row stands for. Impossible values are refused later, in the rows that a filter keeps."""
         weights = np.ones(frame.size)
         if name := self.options.data.weights:
@@ -156,7 +156,7 @@ class Inputs:
         required |= {column: key for text, key in expressions.items() if text for column in names(parse(text))}
         required |= {data.weights: ("data", "weights")} if data.weights else {}
         rest = {column: key for text, key in self.extra.items() for column in names(parse(text))}
-        rest |= {data.cluster: ("data", "cluster")} if data.cluster else {}
+        rest |= {column: ("data", key) for key, column in data.sampling_columns.items() if column}
         for name in options.challengers:
             rest |= self._model_needs(name, main)
         outcome: Needs = dict.fromkeys(
@@ -201,7 +201,7 @@ class Inputs:
         yield from filter(None, [data.filter, show(self.outcome)])
         for sample in options.samples.values():
             yield from filter(None, [sample.where, sample.filter])
-        for column in filter(None, [data.weights, data.cluster, *self.codes]):
+        for column in filter(None, [data.weights, *data.sampling_columns.values(), *self.codes]):
             yield show(Name(column))
         if self.quantile_formula:
             yield from self.quantile_formula.variables
@@ -235,7 +235,7 @@ class Inputs:
         }
         named |= dict.fromkeys(data.numeric, ("data", "numeric"))
         modelled = {column for name in self.options.models for column in self._model_needs(name, main)}
-        codes = [name for name in [*self.codes, data.cluster] if name and name not in modelled]
+        codes = [name for name in [*self.codes, data.cluster, data.strata] if name and name not in modelled]
         used = with_sources([*required, *optional, *self.rules.derive], self.rules.derive)
         removed = removed_from_dot(self._written, used) if everything else []
         uses = DateUses.of(map(parse, self._expressions()), self.rules.derive)
@@ -287,7 +287,7 @@ class Inputs:
         if self.options.data.weights:
             columns = [*columns, self.options.data.weights]
         sources = [name for name in with_sources(columns, self.rules.derive) if name in derived]
-        return self.weights(self.derived.preview(table, sources).frame)
+        return self.people(self.derived.preview(table, sources).frame)
 
     def _check_derived(self) -> None:
         """Each model must get the learnt values that are its own."""
@@ -317,7 +317,7 @@ class Inputs:
         apart = {
             *with_sources(response, self.rules.derive),
             options.data.weights,
-            options.data.cluster,
+            *options.data.sampling_columns.values(),
             *self.codes,
             *given,
         }

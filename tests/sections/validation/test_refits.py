@@ -1,6 +1,5 @@
 """What a reader is told of folds and resamples that went wrong, and where their sections stand in the order."""
 
-import numpy as np
 import pytest
 
 from reportgen.document import findings
@@ -9,11 +8,11 @@ from reportgen.pipeline.computing import in_order_of_need
 from reportgen.results.refits import FOLDS, RESAMPLES, record_trouble
 from reportgen.results.results import Results
 from reportgen.sections.order import SECTIONS
-from reportgen.study.resampling import Refit
+from reportgen.study.resampling import Attempt
 
 
 def messages(statuses, kind, *, model="primary", unseen=0, min_cell=0):
-    refits = [Refit(np.zeros(0), status, unseen, frozenset()) for status in statuses]
+    refits = [Attempt(status, unseen, frozenset()) for status in statuses]
     results = Results()
     record_trouble(refits, results, model=model, kind=kind, section="cross_validation")
     return [findings.message(finding, Formats(min_cell)) for finding in results.findings]

@@ -39,9 +39,9 @@ _OF_HOSMER_LEMESHOW = (
 
 def _has_floor(runs: Runs, model: str, sample: str, groups: int) -> bool:
     return any(
-        len(each.key) > groups and cut_points(each.key, rows, groups)[1] == each.key[0]
+        len(each.key) > groups and cut_points(each.key, weights, groups)[1] == each.key[0]
         for each in runs.scored(model, sample)
-        for rows in (each.rows, each.population.rows)
+        for weights in (each.weights.both, each.population.weights.both)
     )
 
 
@@ -56,7 +56,7 @@ def _numbers_of_groups(runs: Runs, change: Change) -> list[int]:
     if change.concerns(LiftGroup):
         return [_DECILES]
     if change.concerns(ResidualBin, BINNED_RESIDUALS):
-        return [int(np.clip(np.sqrt(runs.study.main.total) / 2, 5, 40))]
+        return [int(np.clip(np.sqrt(runs.study.main.n_people) / 2, 5, 40))]
     return []
 
 

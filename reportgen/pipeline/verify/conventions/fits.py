@@ -50,10 +50,10 @@ def _of_a_fit(change: Change, model: str) -> bool:
 
 def is_na_beside_impute(runs: Runs, change: Change) -> bool:
     for name, model in runs.study.models.items():
-        if model.predictor and model.predictor.design.sees_imputed_gaps and _of_a_fit(change, name):
-            parts = [part for text in model.predictor.design.variables for part in walk(parse(text))]
+        if model.regression and model.regression.design.sees_imputed_gaps and _of_a_fit(change, name):
+            parts = [part for text in model.regression.design.variables for part in walk(parse(text))]
             tested = names(*(part for part in parts if isinstance(part, Call) and part.function == "is.na"))
-            imputed = [column for column in tested if column in model.predictor.imputed]
+            imputed = [column for column in tested if column in model.regression.imputed]
             if any(runs.study.main.frame[column].missing.any() for column in imputed):
                 return True
     return False

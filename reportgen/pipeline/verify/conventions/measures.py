@@ -1,6 +1,6 @@
 """Conventions on single measures and their intervals."""
 
-from reportgen.evaluation.calibration import certain_rows
+from reportgen.evaluation.calibration import n_certain
 from reportgen.formats import is_absent
 from reportgen.pipeline.verify.change import Change
 from reportgen.pipeline.verify.conventions.runs import Runs
@@ -29,7 +29,7 @@ def _is_of_metric(change: Change, *metrics: str) -> bool:
 def certain_risks(runs: Runs, change: Change) -> bool:
     in_a_measure = _is_of_metric(change, "calibration_slope", "calibration_in_the_large", "ici")
     of_log_odds = in_a_measure or change.concerns(CALIBRATION_SLOPE, CalibrationPoint, Recalibration)
-    return of_log_odds and any(map(certain_rows, runs.scored(change.model, change.sample)))
+    return of_log_odds and any(map(n_certain, runs.scored(change.model, change.sample)))
 
 
 def no_width(_: Runs, change: Change) -> bool:

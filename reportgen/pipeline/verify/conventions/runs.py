@@ -8,8 +8,9 @@ from reportgen.results.results import Results
 from reportgen.results.tables.validation import Shift
 from reportgen.spec.model import Spec
 from reportgen.study.bins import Distribution
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import MAIN
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -39,5 +40,5 @@ class Runs:
         """Whether rows left a sample for a gap or an unseen level."""
         return (
             sample in self.study.samples
-            and self.study.built.populations[sample].total != self.study.samples[sample].total
+            and self.study.built.populations[sample].n_people != self.study.samples[sample].n_people
         )

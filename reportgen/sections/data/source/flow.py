@@ -21,12 +21,12 @@ def record(sample: Sample, results: Results) -> None:
     name = sample.name
     for step in sample.flow:
         results.add(
-            FlowStep(sample=name, reason=step.reason, subject=step.subject, records=step.records, rows=step.rows)
+            FlowStep(sample=name, reason=step.reason, subject=step.subject, records=step.records, rows=step.people)
         )
         if step.reason == "unseen":
             variable, _, _ = step.subject.rpartition(": ")
-            results.flag(UNSEEN_LEVEL, sample=name, subject=variable, unseen=step.subject, rows=step.rows)
-    results.add(FlowStep(sample=name, reason=_ANALYSED, subject="", records=sample.records(), rows=sample.total))
+            results.flag(UNSEEN_LEVEL, sample=name, subject=variable, unseen=step.subject, rows=step.people)
+    results.add(FlowStep(sample=name, reason=_ANALYSED, subject="", records=sample.n_records, rows=sample.n_people))
 
 
 def _step_name(view: View, step: FlowStep) -> str:

@@ -14,11 +14,12 @@ from reportgen.results.tables.data import (
     OutcomeDefinition,
     ReadingNote,
     SampleCounts,
+    SamplingDesign,
     Variable,
 )
 from reportgen.results.tables.models import FitSummary
 from reportgen.section import Section
-from reportgen.sections.data.source import flow, losses, reading, samples, treatments, variables
+from reportgen.sections.data.source import design, flow, losses, reading, samples, treatments, variables
 from reportgen.study.options import MAIN
 from reportgen.study.study import Study
 
@@ -31,9 +32,11 @@ def compute(study: Study, _: None, results: Results) -> None:
         flow.record(sample, results)
         samples.record(sample, results)
         losses.check_gaps(study, sample, results)
-        losses.record(sample, results)
+        losses.record(study, sample, results)
         samples.check_already_in_default(study, sample, results)
         samples.check_shared_clusters(study, sample, results)
+        design.record(study, sample, results)
+    design.check_frequencies(study, results)
     treatments.record_imputation(study, results)
 
 
@@ -58,6 +61,8 @@ def present(view: View) -> Iterator[Block]:
         yield flow.diagram(view)
     if len(view[FlowStep]) > 2:  # more than the rows read and the rows analysed
         yield flow.table(view)
+    if view[SamplingDesign]:
+        yield design.table(view)
     yield treatments.table(view)
     yield Text(view.say("limits", any_imputed=bool(view[Imputation])), "note")
 
@@ -66,7 +71,17 @@ SECTION = Section(
     name="data",
     essential=True,
     part="data",
-    writes=[Variable, OutcomeDefinition, DataSource, ReadingNote, FlowStep, SampleCounts, Loss, Imputation],
+    writes=[
+        Variable,
+        OutcomeDefinition,
+        DataSource,
+        ReadingNote,
+        FlowStep,
+        SampleCounts,
+        SamplingDesign,
+        Loss,
+        Imputation,
+    ],
     rules=[
         losses.DROPPED_ROWS,
         losses.DROPPED_EVENT_RATE,
@@ -83,6 +98,10 @@ SECTION = Section(
         samples.ONE_CLASS,
         SAMPLE_WITHHELD,
         samples.SHARED_CLUSTERS,
+        design.FEW_CLUSTERS,
+        design.LONELY_STRATUM,
+        design.DESIGN_UNKNOWN,
+        design.WEIGHTS_NOT_FREQUENCIES,
     ],
     compute=compute,
     present=present,

@@ -22,12 +22,12 @@ class _Treatment:
 
 
 def record_imputation(study: Study, results: Results) -> None:
-    predictor = study.primary.predictor
-    if predictor is None:
+    regression = study.primary.regression
+    if regression is None:
         return
     main = study.samples[MAIN]
-    for name, value in predictor.imputed.items():
-        missing = float(main.weights @ main.frame[name].blank)
+    for name, value in regression.imputed.items():
+        missing = float(main.people @ main.frame[name].blank)
         results.add(Imputation(variable=name, x=value, missing=missing))
 
 

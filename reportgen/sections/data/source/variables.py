@@ -69,6 +69,10 @@ def record_outcome(study: Study, results: Results) -> None:
         cluster=data.cluster,
         population_rate=data.population_rate,
     )
+    if data.sampling_weights:
+        outcome.sampling_weights = data.sampling_weights
+    if data.strata:
+        outcome.strata = data.strata
     if counts:
         outcome.counts = [show(counts.events, str), show(counts.non_events, str)]
     results.add(outcome)

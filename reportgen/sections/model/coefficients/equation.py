@@ -14,8 +14,8 @@ from reportgen.formats import MINUS
 from reportgen.formula.learnt import function_of, readable
 from reportgen.formula.syntax import names, parse
 from reportgen.frame import Column, Frame
-from reportgen.models.predictor import Predictor
 from reportgen.models.profiles import recorded
+from reportgen.models.regression import Regression
 from reportgen.models.structure import is_basis
 from reportgen.results.rows import Rows
 from reportgen.results.table import Key, Row, Value
@@ -47,18 +47,18 @@ class SplineValue(Point, table="spline_values"):
     term: Key[str]
 
 
-def digits(predictor: Predictor, frame: Frame) -> int:
+def digits(regression: Regression, frame: Frame) -> int:
     """What the equation needs: five, and more where large terms cancel, as the powers of a calendar year do."""
     some = frame.take(np.arange(0, frame.size, frame.size // _ROWS_FOR_DIGITS + 1))
-    largest = np.abs(predictor.coefficients[:, None] * predictor.design.matrix(some)).max(initial=10)
+    largest = np.abs(regression.coefficients[:, None] * regression.design.matrix(some)).max(initial=10)
     if not np.isfinite(largest):
         return _FEWEST_DIGITS
     extra = int(np.ceil(np.log10(largest))) - 1
     return min(_FEWEST_DIGITS + extra, _MOST_DIGITS)
 
 
-def learnt(predictor: Predictor, frame: Frame) -> Iterator[Learnt]:
-    design = predictor.design
+def learnt(regression: Regression, frame: Frame) -> Iterator[Learnt]:
+    design = regression.design
     for call, state in design.state.items():
         is_in_formula = any(call in text for text in [*design.variables, *design.offsets])
         # The levels of interaction() are plain from its coefficients.
@@ -73,9 +73,9 @@ def _round_points(column: Column, weights: Array) -> Array:
     return np.array([float(f"{value:.{significant}g}") for value in np.linspace(low, high, _SPLINE_POINTS)])
 
 
-def spline_values(predictor: Predictor, frame: Frame, weights: Array) -> Iterator[SplineValue]:
+def spline_values(regression: Regression, frame: Frame, weights: Array) -> Iterator[SplineValue]:
     """Of each term that turns one number into several columns."""
-    design = predictor.design
+    design = regression.design
     for term, mask in zip(design.terms, design.masks, strict=True):
         if len(term.variables) != 1 or design.variables[term.name].width <= 1:
             continue
@@ -84,7 +84,7 @@ def spline_values(predictor: Predictor, frame: Frame, weights: Array) -> Iterato
             continue
         points = _round_points(frame[inputs[0]], weights)
         basis = design.value(term.name, Frame({inputs[0]: Column(points)}, len(points))).values
-        for x, y in zip(points, predictor.coefficients[mask] @ basis, strict=True):
+        for x, y in zip(points, regression.coefficients[mask] @ basis, strict=True):
             yield SplineValue(term=term.name, x=x, y=y)
 
 

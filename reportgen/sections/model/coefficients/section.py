@@ -10,8 +10,8 @@ from reportgen.document.blocks import Block, Text
 from reportgen.document.view import View
 from reportgen.frame import Frame
 from reportgen.models.fitted import FittedRegression
-from reportgen.models.predictor import Predictor
 from reportgen.models.ratios import Ratios
+from reportgen.models.regression import Regression
 from reportgen.models.structure import Structure
 from reportgen.options import Options
 from reportgen.results.results import Results
@@ -20,10 +20,9 @@ from reportgen.results.rules import Rule
 from reportgen.results.tables.models import Coefficient, FitSummary, PredictorTest
 from reportgen.section import NotApplicableError, Section
 from reportgen.sections.model.coefficients import equation, single, whole_predictors
-from reportgen.sections.model.coefficients.inference import infer
-from reportgen.stats.tails import Z95
-from reportgen.stats.weighted import correlation
-from reportgen.study.models import Model
+from reportgen.sections.model.coefficients.estimates import infer
+from reportgen.stats.tails import critical_value, ratio
+from reportgen.study.model import Model
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study
 
@@ -35,21 +34,19 @@ _MOST_IN_AN_EQUATION = 60  # coefficients
 
 class CoefficientOptions(Options):
     interval: Literal["wald", "profile"] = "wald"
-    """Profile-likelihood intervals are not available with clusters or the identity link."""
+    """Profile-likelihood intervals are not available with clusters, strata, sampling weights or the identity link."""
 
 
 def _is_reversed(fitted: FittedRegression, column: int) -> bool:
     """Whether a column clearly points one way on its own, and the other way in the model."""
-    likelihood = fitted.fit.likelihood
-    adjusted_z = fitted.fit.coefficients[column] / np.sqrt(fitted.covariance[column, column])
-    if not abs(adjusted_z) > Z95:
-        return False
-    crude_z = correlation(likelihood.x[column], likelihood.y, likelihood.weights) * np.sqrt(likelihood.total)
-    return bool(crude_z * np.sign(adjusted_z) < -Z95)
+    inference = fitted.inference
+    critical = critical_value(inference.df)
+    adjusted = ratio(fitted.fit.coefficients[column], np.sqrt(max(inference.covariance[column, column], 0)))
+    return bool(abs(adjusted) > critical and inference.association_alone(column) * np.sign(adjusted) < -critical)
 
 
 def _flag_reversals(fitted: FittedRegression, results: Results) -> None:
-    design = fitted.predictor.design
+    design = fitted.regression.design
     structure = Structure(design)
     for index, (term, mask) in enumerate(zip(design.terms, design.masks, strict=True)):
         if mask.sum() != 1 or not structure.is_plain(index):
@@ -59,40 +56,40 @@ def _flag_reversals(fitted: FittedRegression, results: Results) -> None:
             results.flag(SIGN_REVERSAL, model=PRIMARY, subject=term.name)
 
 
-def _main_sample(study: Study, model: Model, predictor: Predictor) -> tuple[Frame, Array, Array]:
+def _main_sample(study: Study, model: Model, regression: Regression) -> tuple[Frame, Array, Array]:
     """The predictors with their gaps filled, the weights, and a number that rises with the risk."""
     if model.fitted:
         return model.fitted.frame, model.fitted.fit.likelihood.weights, model.fitted.fit.eta
     evaluation = study.evaluate(model, MAIN)
-    return predictor.inputs(evaluation.sample.frame), evaluation.sample.weights, evaluation.risks
+    return regression.filled(evaluation.sample.frame), evaluation.sampling.weights, evaluation.risks
 
 
 def compute(study: Study, options: CoefficientOptions, results: Results) -> None:
     steps: dict[str, Array] = {}  # a model's links share them
     for model in study.variants:
-        predictor = model.predictor
-        if predictor is None or not predictor.design.columns:
+        regression = model.regression
+        if regression is None or not regression.design.columns:
             continue
-        frame, weights, risks = _main_sample(study, model, predictor)
+        frame, weights, risks = _main_sample(study, model, regression)
         if model.name not in steps:
-            steps[model.name] = single.ratio_steps(predictor.design, frame, weights)
-        can_profile = model.link != "identity" and study.main.clusters is None
+            steps[model.name] = single.ratio_steps(regression.design, frame, weights)
+        can_profile = model.link != "identity" and study.main.sampling.is_simple
         interval = options.interval if can_profile else "wald"
-        inference = infer(predictor, model.fitted, profile=interval == "profile")
-        digits = equation.digits(predictor, frame)
+        estimates = infer(regression, model.fitted, profile=interval == "profile")
+        digits = equation.digits(regression, frame)
         results.extend(
-            single.coefficients(model.name, predictor, inference, steps[model.name], interval=interval, digits=digits)
+            single.coefficients(model.name, regression, estimates, steps[model.name], interval=interval, digits=digits)
         )
         if model is study.primary:
-            results.extend(equation.learnt(predictor, frame))
-            results.extend(equation.spline_values(predictor, frame, weights))
+            results.extend(equation.learnt(regression, frame))
+            results.extend(equation.spline_values(regression, frame, weights))
         is_usable = model.fitted is None or model.fitted.fit.status in _USABLE
         if model.name == PRIMARY and is_usable and frame.size:
-            whole_predictors.record(model, Ratios(predictor, model.fitted, frame, weights, risks), inference, results)
+            whole_predictors.record(model, Ratios(regression, model.fitted, frame, weights, risks), estimates, results)
     primary = study.primary
-    if primary.predictor is None:
+    if primary.regression is None:
         raise NotApplicableError("only_a_column")
-    if not primary.predictor.design.columns:
+    if not primary.regression.design.columns:
         raise NotApplicableError("no_coefficient")
     if primary.fitted and primary.fitted.has_inference:
         _flag_reversals(primary.fitted, results)
@@ -123,6 +120,15 @@ def present(view: View) -> Iterator[Block]:
     yield _note(view, rows)
 
 
+def method_facts(view: View) -> dict[str, bool]:
+    ratios = view.own(whole_predictors.Ratio)
+    return {
+        "has_tests": bool(view.own(PredictorTest).having(PredictorTest.p_value)),
+        "has_comparisons": bool(ratios),
+        "has_interactions": any(ratio.at for ratio in ratios),
+    }
+
+
 SECTION = Section(
     name="coefficients",
     part="model",
@@ -132,4 +138,5 @@ SECTION = Section(
     always_computed=True,
     compute=compute,
     present=present,
+    method_facts=method_facts,
 )

@@ -13,14 +13,14 @@ from reportgen.formats import is_absent
 from reportgen.formula.design import Design, DesignColumn
 from reportgen.formula.syntax import Call, parse
 from reportgen.frame import Frame
-from reportgen.models.predictor import Predictor
 from reportgen.models.profiles import natural_step
 from reportgen.models.ratios import ratio_name
+from reportgen.models.regression import Regression
 from reportgen.models.structure import Structure
 from reportgen.results.rows import Rows
 from reportgen.results.tables.models import Coefficient, ModelDefinition
 from reportgen.sections.model.coefficients import whole_predictors
-from reportgen.sections.model.coefficients.inference import Inference, as_ratio
+from reportgen.sections.model.coefficients.estimates import Estimates, as_ratio
 from reportgen.stats.tails import Estimate
 
 _MOST_CHALLENGER_ROWS = 40  # of all challengers together
@@ -57,28 +57,28 @@ def _parts(design: Design, column: DesignColumn) -> list[list[str | None]]:
 
 
 def coefficients(
-    model: str, predictor: Predictor, inference: Inference, steps: Array, *, interval: str, digits: int
+    model: str, regression: Regression, estimates: Estimates, steps: Array, *, interval: str, digits: int
 ) -> Iterator[Coefficient]:
-    has_ratios = ratio_name(predictor.link.name, predictor.odds_factor) is not None
-    for index, column in enumerate(predictor.design.columns):
-        estimate = inference.of(index)
+    has_ratios = ratio_name(regression.link.name, regression.odds_factor) is not None
+    for index, column in enumerate(regression.design.columns):
+        estimate = estimates.of(index)
         ratio = as_ratio(estimate, per=steps[index]) if has_ratios else Estimate()
         yield Coefficient(
             model=model,
-            link=predictor.link.name,
+            link=regression.link.name,
             interval=interval,
             digits=digits,
             name=column.name,
             estimate=estimate.value,
-            std_error=inference.std_error[index],
-            p_value=inference.p_value[index],
+            std_error=estimates.std_error[index],
+            p_value=estimates.p_value[index],
             low=estimate.low,
             high=estimate.high,
             per=steps[index],
             ratio=ratio.value,
             ratio_low=ratio.low,
             ratio_high=ratio.high,
-            parts=_parts(predictor.design, column),
+            parts=_parts(regression.design, column),
         )
 
 

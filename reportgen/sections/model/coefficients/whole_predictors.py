@@ -17,9 +17,9 @@ from reportgen.results.rows import Rows
 from reportgen.results.table import Key, Value
 from reportgen.results.tables.models import Coefficient, ModelDefinition, PredictorTest
 from reportgen.results.tables.shapes import Interval
-from reportgen.sections.model.coefficients.inference import Inference, as_ratio
+from reportgen.sections.model.coefficients.estimates import Estimates, as_ratio
 from reportgen.stats.tails import Estimate
-from reportgen.study.models import Model
+from reportgen.study.model import Model
 from reportgen.study.options import PRIMARY
 
 _SIGNIFICANCE = 0.05
@@ -48,12 +48,12 @@ class Ratio(Interval, table="ratios"):
     ratio_high: Value[float]
 
 
-def _difference(comparison: Comparison, inference: Inference) -> Estimate:
+def _difference(comparison: Comparison, estimates: Estimates) -> Estimate:
     """A multiple of one coefficient has that coefficient's interval, which may be from the profile likelihood."""
     if len(comparison.multiples) > 1:
         return comparison.difference
     ((column, multiple),) = comparison.multiples.items()
-    coefficient = inference.of(column)
+    coefficient = estimates.of(column)
     centre = comparison.difference.value
     low, high = sorted(centre + multiple * (end - coefficient.value) for end in (coefficient.low, coefficient.high))
     return Estimate(centre, low, high)
@@ -72,12 +72,12 @@ def _test(model: Model, ratios: Ratios, text: str) -> PredictorTest:
     )
 
 
-def _comparisons(model: Model, ratios: Ratios, text: str, inference: Inference) -> Iterator[Ratio]:
+def _comparisons(model: Model, ratios: Ratios, text: str, estimates: Estimates) -> Iterator[Ratio]:
     structure = ratios.structure
     n_partners = len(structure.partners(text))
-    has_ratios = ratio_name(model.link, ratios.predictor.odds_factor) is not None
+    has_ratios = ratio_name(model.link, ratios.regression.odds_factor) is not None
     for comparison in ratios.comparisons(text):
-        difference = _difference(comparison, inference)
+        difference = _difference(comparison, estimates)
         ratio = as_ratio(difference) if has_ratios else Estimate()
         yield Ratio(
             model=model.name,
@@ -98,10 +98,10 @@ def _comparisons(model: Model, ratios: Ratios, text: str, inference: Inference) 
         )
 
 
-def record(model: Model, ratios: Ratios, inference: Inference, results: Results) -> None:
+def record(model: Model, ratios: Ratios, estimates: Estimates, results: Results) -> None:
     for text in ratios.structure.terms:
         results.add(_test(model, ratios, text))
-        results.extend(_comparisons(model, ratios, text, inference))
+        results.extend(_comparisons(model, ratios, text, estimates))
 
 
 def ratio_title(view: View, model: str = PRIMARY) -> str | None:

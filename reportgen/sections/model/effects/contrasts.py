@@ -88,7 +88,7 @@ def compare(effects: Effects, typical: Frame, name: str, contrast: Contrast) -> 
         risk=effects.risks(profile)[0, 0],
         reference_risk=effects.risks(reference)[0, 0],
     )
-    if ratio_name(effects.predictor.link.name, effects.predictor.odds_factor):
+    if ratio_name(effects.regression.link.name, effects.regression.odds_factor):
         row.ratio, row.ratio_low, row.ratio_high = np.exp(astuple(difference)).tolist()
     return row
 

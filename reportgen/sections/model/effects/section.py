@@ -13,7 +13,7 @@ from reportgen.errors import at
 from reportgen.frame import Frame
 from reportgen.models import profiles
 from reportgen.models.effects import Effects
-from reportgen.models.predictor import Predictor
+from reportgen.models.regression import Regression
 from reportgen.options import OneOrMore, Options, Share
 from reportgen.results.results import Results
 from reportgen.results.table import Key, Row, Value
@@ -56,22 +56,16 @@ class TypicalValue(Row, table="typical"):
     level: Key[str]
 
 
-def _population(study: Study, predictor: Predictor) -> tuple[Frame, Array, Array]:
+def _population(study: Study, regression: Regression) -> tuple[Frame, Array, Array]:
     """The main sample's predictors, weights that undo any undersampling, and a number that rises with the risk."""
     fitted = study.primary.fitted
     evaluation = study.evaluate(study.primary, MAIN)
+    weights = evaluation.sampling.weights
+    if evaluation.sampling.undersampling:
+        weights = evaluation.sampling.population_weights(evaluation.y)
     if fitted:
-        frame = fitted.frame
-        weights = fitted.fit.likelihood.weights
-        ranking = fitted.fit.eta
-    else:
-        frame = predictor.inputs(evaluation.sample.frame)
-        weights = evaluation.sample.weights
-        ranking = evaluation.risks
-    if evaluation.sample.inflation != 1:
-        y = fitted.fit.likelihood.y if fitted else evaluation.y
-        weights = weights * np.where(y, 1, evaluation.sample.inflation)
-    return frame, weights, ranking
+        return fitted.frame, fitted.procedure.merge(weights), fitted.fit.eta
+    return regression.filled(evaluation.sample.frame), weights, evaluation.risks
 
 
 def _odds_ratios(results: Results) -> dict[str, float]:
@@ -85,19 +79,19 @@ def _odds_ratios(results: Results) -> dict[str, float]:
 def compute(study: Study, options: EffectOptions, results: Results) -> None:
     model = study.primary
     fitted = model.fitted
-    predictor = model.predictor
-    if predictor is None or not model.inputs or (fitted and fitted.fit.status in ("separated", "failed")):
+    regression = model.regression
+    if regression is None or not model.inputs or (fitted and fitted.fit.status in ("separated", "failed")):
         raise NotApplicableError("no_usable_predictor")
-    frame, weights, ranking = _population(study, predictor)
+    frame, weights, ranking = _population(study, regression)
     typical = profiles.typical(frame, weights)
     with at("diagnostics", "effects", "variables"):
         for name in options.variables or ():
             contrasts.require_predictor(name, typical)
 
-    most_rows = min(_MOST_ROWS, _MOST_CELLS // len(predictor.coefficients))
+    most_rows = min(_MOST_ROWS, _MOST_CELLS // len(regression.coefficients))
     chosen, chosen_weights = systematic(ranking, weights, most_rows)
-    covariance = fitted.covariance if fitted and fitted.has_inference else None
-    effects = Effects(predictor, covariance, Frame(dict(frame.take(chosen)), len(chosen)), chosen_weights)
+    inference = fitted.inference if fitted and fitted.has_inference else None
+    effects = Effects(regression, inference, Frame(dict(frame.take(chosen)), len(chosen)), chosen_weights)
 
     subsample = len(chosen) if len(chosen) < frame.size else None
     results.add(EffectBasis(subsample=subsample, typical_risk=effects.risks(typical)[0, 0]))
@@ -137,6 +131,10 @@ def present(view: View) -> Iterator[Block]:
     yield contrasts.translations_table(view)
 
 
+def method_facts(view: View) -> dict[str, bool]:
+    return {"has_intervals": bool(view[MarginalEffect].having(MarginalEffect.low))}
+
+
 SECTION = Section(
     name="effects",
     part="model",
@@ -145,4 +143,5 @@ SECTION = Section(
     writes=[EffectBasis, TypicalValue, MarginalEffect, EffectPoint, ProfileContrast, Translation],
     compute=compute,
     present=present,
+    method_facts=method_facts,
 )

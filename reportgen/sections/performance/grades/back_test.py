@@ -1,15 +1,14 @@
 """Each grade's default rate, against its PD and against the grade before it."""
 
 import itertools
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.evaluation.grades import binomial_p, jeffreys_p, reversal_p
-from reportgen.evaluation.scored import Scored
+from reportgen.evaluation.grades import against_own_risks, binomial_p, jeffreys_p, reversal_p
+from reportgen.evaluation.tallies import Tallies
 from reportgen.formats import is_absent
-from reportgen.frame import Column
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule
@@ -17,7 +16,8 @@ from reportgen.results.shared_rules import GRADE_UNDERESTIMATED
 from reportgen.results.table import plain
 from reportgen.results.tables.performance import ALL_GRADES, UNGRADED, Grade
 from reportgen.sections.performance.grades.grading import GradedSample
-from reportgen.stats.tails import holm, wilson
+from reportgen.stats.links import shift_odds
+from reportgen.stats.tails import holm
 from reportgen.study import rating_scale
 
 SCALE_ORDER = Rule("scale_order", section="grades")
@@ -28,54 +28,80 @@ def on_the_scale(rows: Rows[Grade]) -> Rows[Grade]:
     return rows.without(Grade.grade.among([ALL_GRADES, UNGRADED]))
 
 
-def _masks(grades: Column) -> Iterator[tuple[str, Array]]:
-    for place, name in enumerate(grades.levels):
-        yield name, grades.values == place
-    yield UNGRADED, grades.missing
-    yield ALL_GRADES, np.ones(len(grades.values), dtype=bool)
+@dataclass(frozen=True)
+class _Sums:
+    """Of each grade of the scale, and last of the rows without a grade."""
+
+    tallies: Tallies
+    expected_as_seen: Array
+    expected_in_population: Array
+
+    @classmethod
+    def of(cls, graded: GradedSample) -> "_Sums":
+        evaluation = graded.evaluation
+        sampling = evaluation.sampling
+        n_groups = len(graded.grades.levels) + 1
+        group = np.where(graded.grades.missing, n_groups - 1, graded.grades.values)
+        tallies = evaluation.tallies(group, n_groups)
+        if not evaluation.has_risks:
+            return cls(tallies, *np.full((2, n_groups), np.nan))
+        seen_risks = shift_odds(evaluation.risks, sampling.non_event_factor)
+        as_seen = np.bincount(group, sampling.weights * seen_risks, n_groups)
+        if sampling.undersampling is None:
+            return cls(tallies, as_seen, as_seen)
+        in_population = np.bincount(group, sampling.population_weights(evaluation.y) * evaluation.risks, n_groups)
+        return cls(tallies, as_seen, in_population)
 
 
 def back_test(graded: GradedSample, correlation: float, results: Results) -> Rows[Grade]:
     """Each row says what is concluded of it, because its numbers may be withheld later."""
+    sums = _Sums.of(graded)
+    names = [*graded.grades.levels, UNGRADED]
+    every_group = np.arange(len(names))
     rows: Rows[Grade] = Rows()
-    for place, (name, mask) in enumerate(_masks(graded.grades)):
-        if not mask.any():
-            continue
-        row = _measured(graded, name, mask, correlation)
-        row.ranked = place < graded.n_ranked
-        row.tested = not is_absent(row.p_jeffreys)
-        row.too_low = results.breaches(GRADE_UNDERESTIMATED, row.p_jeffreys)
+    for place in np.flatnonzero(sums.tallies.people.both):
+        row = _measured(graded, names[place], sums, every_group[[place]], correlation)
+        row.ranked = bool(place < graded.n_ranked)
         if row.ranked and rows:
             row.falls = row.observed < rows[-1].observed
-        rows.append(results.add(row))
+        rows.append(row)
+    rows.append(_measured(graded, ALL_GRADES, sums, every_group, correlation))
+    for row in rows:
+        row.tested = not is_absent(row.p_jeffreys)
+        row.too_low = results.breaches(GRADE_UNDERESTIMATED, row.p_jeffreys)
+    results.extend(rows)
     return rows
 
 
-def _measured(graded: GradedSample, name: str, mask: Array, correlation: float) -> Grade:
-    """A grade's numbers, with nothing concluded yet."""
+def _measured(graded: GradedSample, name: str, sums: _Sums, groups: Array, correlation: float) -> Grade:
+    """The numbers of one grade or of all, with nothing concluded yet."""
     evaluation = graded.evaluation
-    sample = evaluation.sample
-    own = Scored.of(evaluation.y[mask], evaluation.risks[mask], sample.weights[mask], sample.inflation)
-    observed, low, high = own.in_population(np.array(wilson(own.total_events, own.total)))
+    tallies = sums.tallies
+    rate = tallies.event_rate(groups)
+    observed = rate.estimate(1 / tallies.non_event_factor)
+    if name == ALL_GRADES and evaluation.has_risks:
+        rate = against_own_risks(rate, evaluation.scored)
     row = Grade(
-        model=graded.model,
-        sample=graded.sample,
+        **evaluation.key,
         grade=name,
-        rows=own.total,
-        events=own.total_events,
-        observed=observed,
-        low=low,
-        high=high,
+        rows=tallies.people.both[groups].sum(),
+        events=tallies.people.events[groups].sum(),
+        observed=observed.value,
+        low=observed.low,
+        high=observed.high,
+        rate_as_seen=rate,
         ranked=False,
         tested=False,
         too_low=False,
         falls=False,
     )
+    if not evaluation.sampling.is_simple:
+        row.effective_rows = float(rate.effective_size)
     if evaluation.has_risks:
-        pd_as_sampled = own.rows @ own.seen_risk / own.total
-        row.predicted = plain(own.population.rows @ own.risk / own.population.total)
-        row.p_jeffreys = jeffreys_p(own.total, own.total_events, pd_as_sampled)
-        row.p_binomial = binomial_p(own.total, own.total_events, pd_as_sampled, correlation)
+        pd_as_seen = sums.expected_as_seen[groups].sum() / tallies.weights.both[groups].sum()
+        row.predicted = plain(sums.expected_in_population[groups].sum() / tallies.population.both[groups].sum())
+        row.p_jeffreys = jeffreys_p(rate, pd_as_seen)
+        row.p_binomial = binomial_p(rate, pd_as_seen, correlation)
     return row
 
 
@@ -110,11 +136,9 @@ def judge_observed_order(rows: Rows[Grade], results: Results, *, is_scale: bool)
     falling = ranked.where(Grade.falls)
     if not falling:
         return
-    sizes = np.array(ranked.column(Grade.rows), dtype=np.int64)
-    defaults = np.array(ranked.column(Grade.events), dtype=np.int64)
     results.check(
         GRADE_ORDER,
-        holm(reversal_p(sizes, defaults)).min(),
+        holm(reversal_p(ranked.column(Grade.rate_as_seen))).min(),
         model=falling[0].model,
         sample=falling[0].sample,
         rests_on=ranked,

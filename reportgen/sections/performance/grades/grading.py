@@ -9,7 +9,8 @@ from reportgen.options import Scalar
 from reportgen.sections.performance.grades.options import GradeOptions
 from reportgen.stats.weighted import group_starts
 from reportgen.study import rating_scale
-from reportgen.study.study import RISK, Evaluation, Study
+from reportgen.study.evaluation import Evaluation
+from reportgen.study.study import RISK, Study
 
 _DECILES = 10
 
@@ -51,7 +52,7 @@ def _edges(study: Study, options: GradeOptions, main: Scored) -> Sequence[float]
     if study.baseline:
         bins = study.baseline.distributions[RISK].bins
         return bins.edges or (bins.values or ())[:-1]
-    starts = group_starts(main.key, main.rows, _DECILES)
+    starts = group_starts(main.key, main.weights.both, _DECILES)
     return list(main.key[starts[1:] - 1])
 
 

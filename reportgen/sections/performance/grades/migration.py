@@ -22,12 +22,14 @@ _WIDEST_MATRIX = 10  # grades; the moves on a longer scale are listed
 def add_migration(graded: GradedSample, previous: Column, results: Results) -> None:
     scale = graded.grades.levels
     before = previous.as_category().with_levels(scale)
-    sample = graded.evaluation.sample
-    events = _cross(before, graded.grades, sample.weights * graded.evaluation.y)
-    non_events = _cross(before, graded.grades, sample.weights * (1 - graded.evaluation.y))
+    sampling = graded.evaluation.sampling
+    y = graded.evaluation.y
+    events = _cross(before, graded.grades, sampling.people * y)
+    non_events = _cross(before, graded.grades, sampling.people * (1 - y))
     basis = results.add(_basis(graded, events, non_events, results.formats.min_cell))
     counts = (events + non_events)[1:, 1:]
-    people = (events + non_events * sample.inflation)[1:, 1:] if basis.weighted else counts
+    of_rows = sampling.population_weights(y) if basis.weighted else sampling.weights
+    weights = _cross(before, graded.grades, of_rows)[1:, 1:]
     for start, end in zip(*np.nonzero(counts), strict=True):
         results.add(
             Migration(
@@ -37,7 +39,7 @@ def add_migration(graded: GradedSample, previous: Column, results: Results) -> N
                 grade=scale[end],
                 move=_move(start, end, graded.n_ranked),
                 rows=counts[start, end],
-                share=people[start, end] / people[start].sum(),
+                share=weights[start, end] / weights[start].sum(),
             )
         )
 
@@ -63,7 +65,7 @@ def _any_small(counts: Array, min_cell: int) -> bool:
 
 def _basis(graded: GradedSample, events: Array, non_events: Array, min_cell: int) -> MigrationBasis:
     seen = events + non_events
-    is_undersampled = graded.evaluation.sample.inflation != 1
+    is_undersampled = graded.evaluation.sampling.non_event_factor != 1
     return MigrationBasis(
         model=graded.model,
         sample=graded.sample,

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from reportgen.evaluation.discrimination import auc_and_error, auc_decline
+from reportgen.evaluation.auc_tests import auc_decline
 from reportgen.evaluation.grades import concentration
+from reportgen.evaluation.measures.auc import AUC
 from reportgen.evaluation.scored import Scored
 from reportgen.results.results import Results
 from reportgen.results.rules import Rule
@@ -33,7 +34,9 @@ def _scored_by_grade(graded: GradedSample) -> Scored | None:
     if not is_ranked.any():
         return None
     evaluation = graded.evaluation
-    return Scored.of(evaluation.y[is_ranked], places[is_ranked].astype(float), evaluation.sample.weights[is_ranked])
+    return evaluation.outcome.take(is_ranked).score(
+        places[is_ranked].astype(float), evaluation.sampling.take(is_ranked)
+    )
 
 
 def measure_scale(study: Study, graded: GradedSample, options: GradeOptions) -> RatingScale:
@@ -45,8 +48,8 @@ def measure_scale(study: Study, graded: GradedSample, options: GradeOptions) -> 
     # A saved model's AUC was measured on risks, and grading alone would lower it.
     compares_grades = by_grade is not None and origin in ("stated", None)
     compared_auc, std_error, p_value = auc_decline(ranking if compares_grades else evaluation.scored, initial_auc)
-    people = evaluation.sample.weights * np.where(evaluation.y, 1, evaluation.sample.inflation)
-    variation, herfindahl = concentration(graded.grades.counts(people))
+    weights = evaluation.sampling.population_weights(evaluation.y)
+    variation, herfindahl = concentration(graded.grades.counts(weights))
     return RatingScale(
         model=graded.model,
         sample=graded.sample,
@@ -54,7 +57,7 @@ def measure_scale(study: Study, graded: GradedSample, options: GradeOptions) -> 
         source=source_of_grades(study, options),
         grades=len(graded.grades.levels),
         correlation=options.correlation,
-        auc=auc_and_error(ranking)[0],
+        auc=AUC.of(ranking),
         compared_auc=compared_auc,
         compared_on="grades" if compares_grades else "risks",
         std_error=std_error,

@@ -37,6 +37,10 @@ def present(view: View) -> Iterator[Block]:
     yield _table(view, by_variable, with_sample=has_several_samples)
 
 
+def method_facts(view: View) -> dict[str, object]:
+    return {"has_ratios": bool(view[Subgroup].having(Subgroup.observed_expected)), "cut": view[CutAtQuartiles]}
+
+
 def _shown_rows(view: View) -> Rows[Subgroup]:
     """The sample under review comes first. Cross-validated risks stand in for those on the fitted rows."""
     rows = view.in_order(view[Subgroup])

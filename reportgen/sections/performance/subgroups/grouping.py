@@ -8,9 +8,9 @@ from reportgen import limits
 from reportgen.arrays import Array
 from reportgen.errors import RefusedError
 from reportgen.formula.categories import period
+from reportgen.formula.imputed import MISSING_LEVEL
 from reportgen.formula.syntax import Name, parse
 from reportgen.frame import Column
-from reportgen.models.predictor import MISSING_LEVEL
 from reportgen.models.structure import Structure
 from reportgen.results.table import Key, Row, Value
 from reportgen.stats.weighted import quantiles, significant, with_finite_ends
@@ -34,9 +34,9 @@ def _holds_codes(expression: str, column: Column, study: Study) -> bool:
     node = parse(expression)
     if not isinstance(node, Name):
         return False
-    predictor = study.primary.predictor
-    if predictor and node.name in study.primary.inputs:
-        return Structure(predictor.design).is_recoded(expression)
+    regression = study.primary.regression
+    if regression and node.name in study.primary.inputs:
+        return Structure(regression.design).is_recoded(expression)
     return are_codes(node.name, column)
 
 
@@ -48,7 +48,7 @@ def quartiles_of(expression: str, in_main: Column, study: Study) -> Bins | None:
     values = in_main.values[is_known]
     if len(np.unique(values)) <= _MOST_VALUES_KEPT_WHOLE or _holds_codes(expression, in_main, study):
         return None
-    edges = significant(quantiles(with_finite_ends(values), study.main.weights[is_known], _QUARTILES))
+    edges = significant(quantiles(with_finite_ends(values), study.main.sampling.weights[is_known], _QUARTILES))
     return Bins(edges=tuple(np.unique(edges).tolist()))
 
 

@@ -8,9 +8,8 @@ from pydantic import Field
 from reportgen.arrays import Array
 from reportgen.data.options import Expression
 from reportgen.errors import at
-from reportgen.evaluation.calibration import observed_expected
-from reportgen.evaluation.discrimination import auc
-from reportgen.evaluation.scored import Scored
+from reportgen.evaluation.measures.auc import AUC
+from reportgen.evaluation.measures.observed_expected import OBSERVED_EXPECTED
 from reportgen.formula.evaluate import evaluate
 from reportgen.formula.scope import Scope
 from reportgen.formula.syntax import Name, names, parse
@@ -23,10 +22,11 @@ from reportgen.results.table import plain
 from reportgen.results.tables.conclusions import Review
 from reportgen.results.tables.performance import Subgroup
 from reportgen.section import NotApplicableError, Section, scored
-from reportgen.sections.performance.subgroups.display import present
+from reportgen.sections.performance.subgroups.display import method_facts, present
 from reportgen.sections.performance.subgroups.grouping import CutAtQuartiles, as_groups, members, quartiles_of
 from reportgen.stats.tails import Z95, holm, two_sided
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.evaluation import Evaluation
+from reportgen.study.study import Study
 
 _SIGNIFICANCE = 0.05
 _MANY_GROUPS = 10  # among more, a warning has to survive Holm's correction
@@ -59,7 +59,7 @@ def _add_variable(
 ) -> None:
     node = parse(expression)
     variable = node.name if isinstance(node, Name) else expression
-    main_scope = Scope(study.main.frame, {}, study.main.weights)
+    main_scope = Scope(study.main.frame, {}, study.main.people)
     quartiles = quartiles_of(expression, evaluate(node, main_scope), study)
     if quartiles:
         results.add(CutAtQuartiles(variable=variable, expression=expression))
@@ -84,24 +84,22 @@ def _add_variable(
 
 
 def _measured(evaluation: Evaluation, variable: str, level: str, positions: Array, min_events: int) -> Subgroup:
-    sample = evaluation.sample
-    group = Scored.of(evaluation.y[positions], evaluation.risks[positions], sample.weights[positions], sample.inflation)
-    n_non_events = group.total - group.total_events
-    discrimination = auc(group)
+    group = evaluation.scored_among(positions)
+    discrimination = AUC.estimate(group)
     row = Subgroup(
         model=evaluation.model.name,
         sample=evaluation.whole.name,
         variable=variable,
         level=level,
-        rows=group.total,
-        events=group.total_events,
-        too_small=min(group.total_events, n_non_events) < min_events,
+        rows=group.people.total,
+        events=group.people.total_events,
+        too_small=min(group.sampling.distinct_outcomes(group.y)) < min_events,
         auc=discrimination.value,
         auc_low=discrimination.low,
         auc_high=discrimination.high,
     )
     if evaluation.has_risks:
-        ratio = observed_expected(group)
+        ratio = OBSERVED_EXPECTED.estimate(group)
         row.observed_expected = plain(ratio.value)
         row.observed_expected_low = plain(ratio.low)
         row.observed_expected_high = plain(ratio.high)
@@ -118,7 +116,7 @@ def _p_value(row: Subgroup, overall: float) -> float:
 
 def _judge(evaluation: Evaluation, rows: Rows[Subgroup], results: Results) -> None:
     # A group that is only as far off as its whole sample is no finding of its own.
-    overall = observed_expected(evaluation.scored).value
+    overall = OBSERVED_EXPECTED.of(evaluation.scored)
     judged = rows.without(Subgroup.too_small).having(Subgroup.observed_expected_high)
     p_values = np.array([_p_value(row, overall) for row in judged])
     for row, p_value, adjusted in zip(judged, p_values, holm(p_values), strict=True):
@@ -146,5 +144,6 @@ SECTION = Section(
     rules=[SUBGROUP_CALIBRATION],
     compute=compute,
     present=present,
+    method_facts=method_facts,
     expressions=lambda options: options.by,
 )

@@ -1,13 +1,19 @@
 """Likelihood-ratio tests between the primary model and the challengers that hold it or that it holds."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.models.fitted import FittedRegression
+from reportgen.models.inference import Inference
 from reportgen.results.results import Results
 from reportgen.results.table import Key, Value
 from reportgen.results.tables.shapes import ChiSquareTest
+from reportgen.sampling.variability import Variability
 from reportgen.stats.model_tests import likelihood_ratio, spans
+from reportgen.stats.regression import Fit
+from reportgen.stats.tails import ChiSquare
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
 
@@ -36,14 +42,37 @@ def _holds_on(small: FittedRegression, large: FittedRegression, rows: Array) -> 
     return spans(_columns(large, rows), np.vstack([_columns(small, rows), offset_gap]), np.ones(len(rows)))
 
 
+def _joint_patterns(small: FittedRegression, large: FittedRegression) -> tuple[Array, Array]:
+    """One row of each kind that either model tells apart, and each row's kind."""
+    joint = small.procedure.pattern.astype(np.int64) * len(large.fit.likelihood.y) + large.procedure.pattern
+    _, distinct_rows, kind = np.unique(joint, return_index=True, return_inverse=True)
+    return distinct_rows, kind
+
+
+def _test(small: FittedRegression, large: FittedRegression) -> ChiSquare:
+    test = likelihood_ratio(small.fit.solution, large.fit.solution)
+    sampling = small.sampling
+    if sampling.is_simple:
+        return test
+    rows, kind = _joint_patterns(small, large)
+    on_joint_patterns = replace(
+        small.fit.likelihood,
+        x=_columns(small, rows),
+        y=small.procedure.y[rows],
+        weights=np.bincount(kind, sampling.weights),
+        offset=_offset(small, rows),
+    )
+    inference = Inference(Fit(on_joint_patterns, small.fit.solution), Variability.of(sampling, kind, len(rows)))
+    return inference.corrected(test, _columns(large, rows))
+
+
 def _is_nested(small: FittedRegression, large: FittedRegression) -> bool:
     """By their columns, not their names: a spline holds its line, and a category its codes."""
     if small.fit.rank >= large.fit.rank or small.fit.likelihood.link is not large.fit.likelihood.link:
         return False
     if not np.array_equal(small.usable, large.usable):
         return False
-    joint_pattern = small.procedure.pattern.astype(np.int64) * len(large.fit.likelihood.y) + large.procedure.pattern
-    _, distinct_rows = np.unique(joint_pattern, return_index=True)
+    distinct_rows, _ = _joint_patterns(small, large)
     few_rows = distinct_rows[:: len(distinct_rows) // _ROWS_IN_A_QUICK_LOOK + 1]  # most pairs fail on these
     return _holds_on(small, large, few_rows) and _holds_on(small, large, distinct_rows)
 
@@ -60,7 +89,7 @@ def add_nested_tests(study: Study, results: Results) -> None:
     for name, challenger in testable.items():
         small, large = sorted((primary, challenger), key=lambda fitted: fitted.fit.rank)
         if _is_nested(small, large):
-            test = likelihood_ratio(small.fit.solution, large.fit.solution)
+            test = _test(small, large)
             results.add(
                 NestedTest(
                     model=name,

@@ -13,8 +13,9 @@ from reportgen.section import NoOptions, NotApplicableError, Section
 from reportgen.sections.validation.comparison import figures, shared_rows, tables
 from reportgen.sections.validation.comparison.nesting import NestedTest, add_nested_tests
 from reportgen.sections.validation.comparison.shared_rows import CHALLENGER_BETTER, RiskCell, RiskPair
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY
-from reportgen.study.study import Evaluation, Study
+from reportgen.study.study import Study
 
 _INTERNAL = (MAIN, CROSS_VALIDATED)
 _SIGNIFICANCE = 0.05

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.evaluation import calibration
-from reportgen.evaluation.discrimination import auc, paired_auc_test
+from reportgen.evaluation.auc_tests import paired_auc_test
+from reportgen.evaluation.measures.auc import AUC
+from reportgen.evaluation.measures.brier import BRIER
+from reportgen.evaluation.measures.losses import DEVIANCE_LOSS, PEARSON_LOSS
 from reportgen.results.metrics import measure_in
 from reportgen.results.results import Results
 from reportgen.results.rules import Rule
@@ -14,8 +16,8 @@ from reportgen.results.table import Key, Row, Value
 from reportgen.results.tables.shapes import CloudCell
 from reportgen.results.tables.validation import AucTest, SideBySide
 from reportgen.stats.weighted import correlation, grid_counts
+from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import PRIMARY
-from reportgen.study.study import Evaluation
 
 CHALLENGER_BETTER = Rule(
     "challenger_better", section="comparison", status="note", breach="below", threshold=0.05, value_style="p"
@@ -48,12 +50,10 @@ def _on_shared_rows(*evaluations: Evaluation) -> list[Evaluation]:
 
 def _measures(own: Evaluation, shared: Evaluation, results: Results) -> Sequence[float]:
     """The AUC, Brier score, deviance loss and Pearson loss. On a model's own rows, they are those already reported."""
+    measures = (AUC, BRIER, DEVIANCE_LOSS, PEARSON_LOSS)
     if shared is own:
-        metrics = ("auc", "brier", "deviance_loss", "pearson_loss")
-        return [measure_in(results, metric, own.whole.name, own.model.name).value for metric in metrics]
-    if not own.has_risks:
-        return auc(shared.scored).value, np.nan, np.nan, np.nan
-    return auc(shared.scored).value, calibration.brier(shared.scored), *calibration.losses(shared.scored)
+        return [measure_in(results, measure.name, own.whole.name, own.model.name).value for measure in measures]
+    return [measure.of(shared.scored) if measure in own.measures else np.nan for measure in measures]
 
 
 def add_side_by_side(evaluations: Sequence[Evaluation], results: Results) -> None:
@@ -63,8 +63,8 @@ def add_side_by_side(evaluations: Sequence[Evaluation], results: Results) -> Non
             SideBySide(
                 model=own.model.name,
                 sample=own.whole.name,
-                rows=shared.scored.total,
-                all_rows=shared.scored.total == own.whole.total,
+                rows=shared.sample.n_people,
+                all_rows=shared.sample.n_people == own.whole.n_people,
                 auc=area,
                 brier=brier,
                 deviance_loss=deviance_loss,
@@ -78,12 +78,12 @@ def add_auc_test(challenger: Evaluation, primary: Evaluation, results: Results) 
     if not shared:
         return
     challenger, primary = shared
-    difference, p_value = paired_auc_test(challenger.scored, primary.scored, challenger.y, challenger.sample.weights)
+    difference, p_value = paired_auc_test(challenger.scored, primary.scored)
     row = AucTest(
         model=challenger.model.name,
         sample=challenger.whole.name,
         against=PRIMARY,
-        rows=challenger.scored.total,
+        rows=challenger.sample.n_people,
         difference=difference.value,
         low=difference.low,
         high=difference.high,
@@ -112,7 +112,7 @@ def add_risk_pairs(evaluations: Sequence[Evaluation], results: Results) -> None:
         across, up = shared
         model = up.model.name
         against = across.model.name
-        weights = across.sample.weights
+        weights = across.sampling.weights
         results.add(RiskPair(model=model, against=against, correlation=correlation(across.risks, up.risks, weights)))
-        for cell in grid_counts(across.risks, up.risks, weights):
-            results.add(RiskCell(model=model, against=against, x=cell["x"], y=cell["y"], rows=cell["rows"]))
+        for x, y, people in grid_counts(across.risks, up.risks, across.sampling.people):
+            results.add(RiskCell(model=model, against=against, x=x, y=y, rows=people))

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from reportgen.arrays import Array
 from reportgen.evaluation import stability
 from reportgen.options import Options
 from reportgen.results.results import Results
@@ -38,11 +37,12 @@ def _size(psi: float, p_value: float, results: Results) -> str:
 
 
 def _add_shift(
-    distribution: Distribution, after: Array, results: Results, *, sample: str, variable: str, reference: str
+    in_reference: Distribution, in_sample: Distribution, results: Results, *, sample: str, variable: str, reference: str
 ) -> tuple[Shift, ShiftBin]:
     """It gives back the shift, and the bin that adds most to it."""
-    before = np.array(distribution.counts)
-    described = distribution.bins.described
+    before = in_reference.weights
+    after = in_sample.weights
+    described = in_reference.bins.described
     used = np.flatnonzero((before > 0) | (after > 0))
     bins = []
     for index in used:
@@ -53,8 +53,8 @@ def _add_shift(
                 variable=variable,
                 level=level,
                 kind=kind,
-                rows=after[index],
-                records=before[index],
+                rows=in_sample.counts[index],
+                records=in_reference.counts[index],
                 share=after[index] / after.sum(),
                 reference_share=before[index] / before.sum(),
             )
@@ -62,7 +62,7 @@ def _add_shift(
     contributions = stability.contributions(before, after)
     driver = bins[np.argmax(contributions[used])]
     psi = float(contributions.sum())
-    p_value = stability.psi_p_value(before, after)
+    p_value = stability.psi_p_value(before, after, (in_reference.design_effect, in_sample.design_effect))
     shift = Shift(
         sample=sample,
         variable=variable,
@@ -108,8 +108,8 @@ def compute(study: Study, options: StabilityOptions, results: Results) -> None:
     else:
         distributions = study.distributions(reference)
     for sample in compared:
-        for variable, column, weights in study.monitored(sample):
+        for variable, column, sampling in study.monitored(sample):
             before = distributions[variable]
-            after = before.bins.counts(column, weights)
+            after = Distribution.over(before.bins, column, sampling)
             shift, driver = _add_shift(before, after, results, sample=sample, variable=variable, reference=reference)
-            _judge(shift, driver, results, is_score=study.primary.kind == "score")
+            _judge(shift, driver, results, is_score=not study.primary.gives_risks)

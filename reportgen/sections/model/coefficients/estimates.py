@@ -6,12 +6,12 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.models.fitted import FittedRegression
-from reportgen.models.predictor import Predictor
-from reportgen.stats.tails import Z95, Estimate, two_sided
+from reportgen.models.regression import Regression
+from reportgen.stats.tails import Estimate, critical_value, two_sided
 
 
 @dataclass(frozen=True)
-class Inference:
+class Estimates:
     """One value for each coefficient, which is NaN where it does not exist."""
 
     estimate: Array
@@ -24,19 +24,20 @@ class Inference:
         return Estimate(self.estimate[column], self.low[column], self.high[column])
 
 
-def infer(predictor: Predictor, fitted: FittedRegression | None, *, profile: bool) -> Inference:
-    estimate = predictor.coefficients.copy()
+def infer(regression: Regression, fitted: FittedRegression | None, *, profile: bool) -> Estimates:
+    estimate = regression.coefficients.copy()
     if fitted and not fitted.fit.penalised:
         estimate[~fitted.fit.kept | fitted.fit.diverging | (fitted.fit.status == "failed")] = np.nan
     error = np.full(len(estimate), np.nan)
+    df = fitted.inference.df if fitted else np.inf
     if fitted and fitted.has_inference:
-        variance = np.diag(fitted.covariance)
+        variance = np.diag(fitted.inference.covariance)
         error = np.sqrt(np.where(fitted.fit.kept & (variance > 0), variance, np.nan))
     if fitted and fitted.has_inference and profile:
         low, high = fitted.fit.profile_intervals(error).T
     else:
-        low, high = estimate - Z95 * error, estimate + Z95 * error
-    return Inference(estimate, error, two_sided(estimate / error), low, high)
+        low, high = estimate + np.outer([-1, 1], critical_value(df) * error)
+    return Estimates(estimate, error, two_sided(estimate / error, df), low, high)
 
 
 def as_ratio(difference: Estimate, *, per: float = 1) -> Estimate:

@@ -1,0 +1,91 @@
+"""A source's Sampling, from the columns that the spec names for it."""
+
+import numpy as np
+
+from reportgen.arrays import Array
+from reportgen.data.options import DataOptions
+from reportgen.errors import RefusedError
+from reportgen.frame import Column, Frame
+from reportgen.sampling.design import Sampling
+from reportgen.study.sample import Sample
+
+_LARGEST_FREQUENCY = 1e12
+
+
+def _column(frame: Frame, name: str | None) -> Column | None:
+    """Another source need not have been sampled as the main one was."""
+    return frame[name] if name and name in frame else None
+
+
+def _sampling_weights(column: Column, name: str | None) -> Array:
+    """Impossible values are refused later, in the rows that a filter keeps."""
+    if column.kind != "number":
+        raise RefusedError(f"The sampling weights '{name}' are not numbers.", ("data", "sampling_weights"))
+    return np.asarray(np.nan_to_num(column.values, posinf=0).clip(0))
+
+
+def _codes(column: Column) -> Array:
+    """From 0, with one more for all the gaps."""
+    category = column.as_category()
+    return np.where(category.missing, len(category.levels), category.values)
+
+
+def _clusters(column: Column, strata: Array | None) -> Array:
+    """A label is read within its stratum. A row without one is a cluster of its own, until it leaves."""
+    codes = _codes(column)
+    if strata is not None:
+        codes = np.unique(strata.astype(np.int64) * (codes.max(initial=0) + 1) + codes, return_inverse=True)[1]
+    return np.where(column.missing, codes.max(initial=0) + np.cumsum(column.missing), codes)
+
+
+def _stratum_sizes(people: Array, clusters: Array | None, strata: Array | None) -> Array:
+    strata = np.zeros(len(people), dtype=np.intp) if strata is None else strata
+    n_strata = int(strata.max(initial=0)) + 1
+    if clusters is None:
+        return np.bincount(strata, people, n_strata)
+    first_rows = np.unique(clusters[people > 0], return_index=True)[1]
+    return np.bincount(strata[people > 0][first_rows], minlength=n_strata).astype(float)
+
+
+def sampling_of(frame: Frame, people: Array, data: DataOptions) -> Sampling:
+    """Of a whole source, before any row leaves."""
+    of_weights, of_clusters, of_strata = (_column(frame, name) for name in data.sampling_columns.values())
+    weights = None if of_weights is None else _sampling_weights(of_weights, data.sampling_weights)
+    strata = None if of_strata is None else _codes(of_strata)
+    clusters = None if of_clusters is None else _clusters(of_clusters, strata)
+    if weights is None and strata is None:
+        return Sampling(people, clusters=clusters)
+    was_drawn = np.ones(frame.size, dtype=bool)
+    for column in (of_weights, of_clusters):
+        if column is not None:
+            was_drawn &= ~column.missing
+    return Sampling(people, weights, clusters, strata, _stratum_sizes(people * was_drawn, clusters, strata))
+
+
+def without_weightless_rows(sample: Sample, data: DataOptions) -> Sample:
+    frame = sample.frame
+    if data.weights:
+        values = frame[data.weights].values
+        is_impossible = (values < 0) | (values > _LARGEST_FREQUENCY) | (np.floor(values) < values)
+        if (bad := np.flatnonzero(is_impossible)).size:
+            raise RefusedError(
+                f"Weights must be whole-number frequencies, but '{data.weights}' is {values[bad[0]]:g} in data row "
+                f"{frame.row_number(bad)[0]}. For a survey's weights, use data.sampling_weights. For undersampled "
+                "data, use data.population_rate.",
+                ("data", "weights"),
+            )
+        sample = sample.drop(~(values > 0), "no_weight", data.weights)
+    if (column := _column(sample.frame, data.sampling_weights)) is not None:
+        if (bad := np.flatnonzero((column.values < 0) | np.isinf(column.values))).size:
+            raise RefusedError(
+                f"Sampling weights cannot be negative or infinite, but '{data.sampling_weights}' is "
+                f"{column.values[bad[0]]:g} in data row {sample.frame.row_number(bad)[0]}.",
+                ("data", "sampling_weights"),
+            )
+        sample = sample.drop(~(column.values > 0), "no_sampling_weight", str(data.sampling_weights))
+    return sample
+
+
+def gaps_in_design(frame: Frame, data: DataOptions) -> dict[str, Array]:
+    """The rows without a cluster, and those without a stratum."""
+    return {name: frame[name].missing for name in (data.cluster, data.strata) if name and name in frame}
