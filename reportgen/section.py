@@ -17,7 +17,6 @@ from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import StudyOptions
 from reportgen.study.study import Study
 
-UNTYPED = True
 R = TypeVar("R", bound=Row)
 PartName = Literal[
     "summary", "introduction", "data", "model", "performance", "diagnostics", "validation", "sign_off", "appendices"
@@ -76,15 +75,11 @@ class SectionResults(Results):
         self._earlier = earlier
 
     def _require_declared(self, what: object, declared: Sequence[object], under: str) -> None:
-        if UNTYPED and not self._step.writes:
-            return
         if what not in declared:
             raise TypeError(f"The section '{self._step.name}' uses {what}, which is not among its `{under}`.")
 
     def __getitem__(self, table: type[R]) -> Rows[R]:
         self._require_declared(table, [*self._step.reads, *self._step.writes], "reads")
-        if UNTYPED and isinstance(table, str):
-            return Rows(row for results in (*self._earlier, self) for row in results.tables.get(table, ()))
         return Rows(row for results in (*self._earlier, self) for row in results.tables.get(table.table, ()))
 
     def _append(self, row: Row) -> None:

@@ -1,7 +1,6 @@
 """The few kinds of block. They hold raw values; text is made when they are rendered."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar
@@ -9,8 +8,7 @@ from typing import Any, ClassVar, Literal, TypeVar
 from reportgen.document import words
 from reportgen.document.charts import Flow, Panel
 from reportgen.document.options import DocumentOptions
-from reportgen.formats import Formats, is_absent
-from reportgen.results.untyped import OldRow
+from reportgen.formats import Formats
 
 TEXT_WIDTH = 170  # millimetres, on either paper
 WORD_STYLES = ("text", "status", "section")
@@ -148,73 +146,6 @@ class Figure:
 
 
 Block = Text | Prose | Verdict | Cards | Findings | Table | Figure
-
-
-@dataclass(frozen=True)
-class TableColumn:
-    """`value` is a key, the keys of an interval, or a function of the row. `auto` suits the decimals to the column."""
-
-    header: str
-    value: str | tuple[str, ...] | Callable[[OldRow], Any]
-    style: str = "text"
-    shown: bool = True
-
-    def cells(self, rows: Sequence[OldRow]) -> list[Cell]:
-        if callable(self.value):
-            values = [self.value(row) for row in rows]
-        else:
-            keys = self.value
-            values = [row.get(keys) if isinstance(keys, str) else tuple(map(row.get, keys)) for row in rows]
-        if self.style != "auto":
-            return [value if isinstance(value, Cell) else Cell(value, self.style) for value in values]
-        sizes = [max((abs(v) for v in _flat(value) if not is_absent(v)), default=0) for value in values]
-        typical = sorted(size for size in sizes if size)[sum(map(bool, sizes)) // 4] if any(sizes) else 1
-        decimals = min(max(2 - math.floor(math.log10(typical)), 0), 4)
-        return [
-            Cell(v, "s2" if 0 < size < 10 ** (1 - decimals) else f"f{decimals}")
-            for v, size in zip(values, sizes, strict=True)
-        ]
-
-
-def _flat(value: Any) -> tuple[Any, ...]:
-    return value if isinstance(value, tuple) else (value,)
-
-
-def _lacks_a_value(row: OldRow, cells: Sequence[Cell]) -> bool:
-    """What was withheld from a row may be in none of the table's columns."""
-    values = [value for cell in cells for value in _flat(cell.value)]
-    return bool(row.get("withheld")) and any(isinstance(value, float) and is_absent(value) for value in values)
-
-
-def table(
-    caption: str,
-    rows: Iterable[OldRow],
-    *columns: TableColumn,
-    group: Callable[[OldRow], str] | None = None,
-    note: str = "",
-    bulk: bool = False,
-    most: int | None = None,
-) -> Table:
-    """A column without any value is left out, and so is the heading of an only group."""
-    rows = list(rows)
-    if most and len(rows) > most:
-        rows, note = (
-            rows[:most],
-            f"These are the first {most} of {len(rows):,} rows; results.json has all. {note}".strip(),
-        )
-    filled = [(column.header, column.cells(rows)) for column in columns if column.shown]
-    if any(_lacks_a_value(row, [cells[i] for _, cells in filled]) for i, row in enumerate(rows)):
-        note = f"{note} Some values are withheld to protect small counts.".strip()
-    filled = [
-        (header, cells) for header, cells in filled if not all(is_absent(v) for c in cells for v in _flat(c.value))
-    ]
-    headings = [group(row) for row in rows] if group else []
-    body: list[Sequence[Cell] | str] = []
-    for i in range(len(rows) if len(filled) > 1 else 0):
-        if len(set(headings)) > 1 and (i == 0 or headings[i] != headings[i - 1]):
-            body.append(headings[i])
-        body.append([cells[i] for _, cells in filled])
-    return Table(caption, [header for header, _ in filled], body, note, bulk)
 
 
 def facts(pairs: Iterable[tuple[str, Any]], caption: str = "") -> Table:

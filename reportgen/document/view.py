@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol, TypeVar, overload
+from typing import Any, Protocol, TypeVar
 
 from reportgen.document import findings, words
-from reportgen.document.blocks import Prose, ShownFinding, TableColumn, Text
+from reportgen.document.blocks import Prose, ShownFinding, Text
 from reportgen.document.charts import DISTINCT_COLOURS, Colour
 from reportgen.document.names import Names
 from reportgen.document.options import DocumentOptions
@@ -26,10 +26,8 @@ from reportgen.results.tables.data import OutcomeDefinition
 from reportgen.results.tables.models import Coefficient, EvaluationCounts, MetricValue, ModelDefinition
 from reportgen.results.tables.shapes import OfEvaluation
 from reportgen.results.tables.validation import FoldPlan
-from reportgen.results.untyped import OldRow
 from reportgen.study.options import PRIMARY
 
-UNTYPED = True
 R = TypeVar("R", bound=Row)
 E = TypeVar("E", bound=OfEvaluation)
 S = TypeVar("S", bound="OfSample")
@@ -55,13 +53,12 @@ class WithParts(Protocol):
 
 class Estimate(Protocol):
     @property
+    def value(self) -> float: ...
+
+    @property
     def low(self) -> float: ...
     @property
     def high(self) -> float: ...
-
-
-def _get(row: Any, name: str) -> Any:
-    return row[name] if type(row) is dict else getattr(row, name)
 
 
 def _inert(text: str) -> str:
@@ -77,29 +74,11 @@ class View:
     document: DocumentOptions
     section: str = "summary"
 
-    if UNTYPED:
+    def __getitem__(self, table: type[R]) -> Rows[R]:
+        return self.results[table]
 
-        @overload
-        def __getitem__(self, table: type[R]) -> Rows[R]: ...
-        @overload
-        def __getitem__(self, table: str) -> Any: ...
-        def __getitem__(self, table: Any) -> Any:
-            return self.results[table]
-
-        @overload
-        def own(self, table: type[R], model: str = PRIMARY) -> Rows[R]: ...
-        @overload
-        def own(self, table: str, model: str = PRIMARY) -> Any: ...
-        def own(self, table: Any, model: str = PRIMARY) -> Any:
-            return metrics.own_link(self.results, table, model)
-
-    else:
-
-        def __getitem__(self, table: type[R]) -> Rows[R]:
-            return self.results[table]
-
-        def own(self, table: type[R], model: str = PRIMARY) -> Rows[R]:
-            return metrics.own_link(self.results, table, model)
+    def own(self, table: type[R], model: str = PRIMARY) -> Rows[R]:
+        return metrics.own_link(self.results, table, model)
 
     def metric(self, metric: str, sample: str, model: str = PRIMARY) -> MetricValue:
         return metrics.measure_in(self.results, metric, sample, model)
@@ -114,16 +93,6 @@ class View:
         about = metrics.METRICS[metric]
         header = header or about.title
         table.add(self.say("with_interval", header=header) if interval else header, value, style=about.style)
-
-    def measure(self, metric: str, header: str | None = None, *, interval: bool = False) -> TableColumn:
-        """A table column of a metric, for rows that name a model and a sample."""
-
-        def value(row: OldRow) -> Any:
-            found = self.metric(metric, row["sample"], row["model"])
-            return (found["value"], found["low"], found["high"]) if interval else found["value"]
-
-        about = metrics.METRICS[metric]
-        return TableColumn((header or about.title) + " (95% CI)" * interval, value, about.style)
 
     def with_words(self, file: str) -> "View":
         """The same results, worded by another file under templates/text."""
@@ -140,14 +109,14 @@ class View:
     def lead(self, **values: Any) -> Text:
         return Text(self.say("lead", **values), "lead")
 
-    def interval(self, row: Estimate, style: str, key: str = "value") -> str:
+    def interval(self, row: Estimate, style: str) -> str:
         """An estimate for a sentence: 0.756 (95% CI 0.721 to 0.790)."""
         formats = self.results.formats
-        limits = _get(row, "low"), _get(row, "high")
+        limits = row.low, row.high
         if is_absent(limits[0]):
-            return formats(_get(row, key), style)
+            return formats(row.value, style)
         style = formats.telling_apart(*limits, style)
-        return words.common("estimate", value=formats(_get(row, key), style), limits=formats(limits, style))
+        return words.common("estimate", value=formats(row.value, style), limits=formats(limits, style))
 
     def prose(self, markdown: str, label: str | None = None) -> Prose:
         return Prose(QUOTE.sub(self._quoted, markdown), label)
@@ -207,11 +176,11 @@ class View:
     def in_order(self, rows: Sequence[S]) -> Rows[S]:
         """The sample under review first, then the others that are judged, then the rest."""
         places = {row.sample: place for place, row in enumerate(self[Review])}
-        return Rows(sorted(rows, key=lambda row: places.get(_get(row, "sample"), len(places))))
+        return Rows(sorted(rows, key=lambda row: places.get(row.sample, len(places))))
 
     def leading(self, rows: Sequence[OfSample]) -> str:
         """The sample that a section with these rows speaks of first."""
-        return str(_get(self.in_order(rows)[0], "sample"))
+        return self.in_order(rows)[0].sample
 
     @cached_property
     def _names(self) -> Names:
@@ -227,7 +196,7 @@ class View:
         return self._names.term(name, model)
 
     def coefficient(self, row: WithParts) -> str:
-        return self._names.coefficient(_get(row, "parts"))
+        return self._names.coefficient(row.parts)
 
     def level(self, text: str, level: str) -> str:
         return self._names.level(text, level)
@@ -237,7 +206,7 @@ class View:
 
     def per(self, row: Coefficient) -> str:
         """The increase that a coefficient's ratio is stated for."""
-        step = _get(row, "per")
+        step = row.per
         return words.common("doubling") if step == DOUBLING else self.results.formats(step, "short")
 
     def sample(self, name: str) -> str:
@@ -249,13 +218,13 @@ class View:
         return words.common("sample_tag", sample=sample)
 
     def of_sample(self, row: OfSample) -> str:
-        return self.sample(_get(row, "sample"))
+        return self.sample(row.sample)
 
     def model(self, name: str) -> str:
         return words.common("model_name", name=name)
 
     def of_model(self, row: OfModel) -> str:
-        return self.model(_get(row, "model"))
+        return self.model(row.model)
 
     def colour(self, model: str) -> Colour:
         place = self[ModelDefinition].column(ModelDefinition.model).index(model)

@@ -8,15 +8,11 @@ from reportgen.results.shared_rules import ACCEPTANCE
 from reportgen.results.tables.conclusions import Acceptance, SectionStatus
 from reportgen.results.tables.data import OutcomeDefinition
 
-UNTYPED = True
-
 
 def _word_sections(results: Results) -> None:
     for section in results[SectionStatus]:
         section.title = words.render(section.name, "title")
-        if UNTYPED and section.cause and " " in section.cause:
-            section.reason = section.cause
-        elif section.cause:
+        if section.cause:
             block = f"left_out__{section.cause}"
             section.reason = words.render(section.name, block, formats=results.formats, **section.facts)
 

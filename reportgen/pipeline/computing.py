@@ -17,8 +17,6 @@ from reportgen.sections.order import SECTIONS
 from reportgen.spec.load import LoadedSpec
 from reportgen.study.study import Study
 
-UNTYPED = True
-
 
 def _writers(reader: Step, steps: Sequence[Step]) -> list[str]:
     return [step.name for step in steps if step is not reader and set(step.writes) & set(reader.reads)]
@@ -85,8 +83,6 @@ def _run(
 
 
 def _main_table(section: Section, own: Results) -> str | None:
-    if UNTYPED and not section.writes:
-        return next(iter(own.tables), None)
     if section.writes and own.tables.get(section.writes[0].table):
         return section.writes[0].table
     return None

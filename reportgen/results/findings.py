@@ -9,7 +9,6 @@ from reportgen.results.shared_rules import ACCEPTANCE
 from reportgen.results.table import Key, Public, Row, Unstored, Value, optional
 
 
-
 class Finding(Row, table="findings"):
     """One that was read from a file has its `message`, and none of the unstored columns."""
 

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 
 from reportgen.errors import RefusedError, SpecKey, listed, suggest
 from reportgen.results.metrics import METRICS, is_undeclared_test, measured, under_own_link
-from reportgen.results.results import COUNTS, Results
+from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.table import Count, Row
 from reportgen.results.tables.conclusions import Quote, Review
 from reportgen.study.options import PRIMARY
 
-UNTYPED = True
 QUOTE = re.compile(r"\[\[([A-Za-z][^\n]*?)\]\](?!\])")
 
 
@@ -88,8 +87,6 @@ def _from_measure(request: _Request, results: Results) -> tuple[object, str]:
 
 
 def _style(row: Row, column: str) -> str:
-    if UNTYPED and type(row) is Row and column in COUNTS:
-        return "count"
     if any(count.stored_name == column for count in row.marked(Count)):
         return "count"
     return "p" if column.startswith("p_") else "s3"

@@ -2,50 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 from reportgen.formats import Formats, is_absent
 from reportgen.results.findings import Finding
 from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule, Status
-from reportgen.results.table import TABLES, Row, plain
+from reportgen.results.table import Row, plain
 from reportgen.results.tables import data, diagnostics, models, performance, validation  # noqa: F401
 from reportgen.results.tables.conclusions import Acceptance, Review, SectionStatus
 from reportgen.results.tables.models import FitSummary
-from reportgen.results.untyped import OldRow
 from reportgen.study.options import PRIMARY
 
-UNTYPED = True
-COUNTS = frozenset({"rows", "events", "records", "missing", "with_outcome", "unseen", "on_limit", "missed", "distinct"})
-
 R = TypeVar("R", bound=Row)
-
-
-def where(sample: str | None) -> str:
-    """A sample inside a sentence."""
-    phrases = {
-        "cross_validated": "in cross-validation",
-        "optimism_corrected": "after correction for optimism",
-        None: "",
-    }
-    name = str(sample).replace("_", " ")
-    return phrases.get(sample, f"in {name}" if "sample" in name.lower() else f"in the {name} sample")
-
-
-def which(model: str | None, link: str | None = None) -> str:
-    """A model inside a sentence."""
-    name = "the model" if model in ("primary", None) else f"the challenger '{model}'"
-    return f"{name} with the {link} link" if link else name
-
-
-def not_assessed(row: OldRow) -> bool:
-    """Whether a criterion's row or finding fails only because its value could not be computed."""
-    return is_absent(row["value"]) and not row.get("withheld")
-
-
-def shown_status(finding: OldRow) -> str:
-    """A finding's status as a reader is told it."""
-    return "not_assessed" if finding["rule"] == "acceptance" and not_assessed(finding) else str(finding["status"])
 
 
 @dataclass
@@ -57,49 +26,16 @@ class Results:
     findings: Rows[Finding] = field(default_factory=Rows)
     tables: dict[str, Rows[Any]] = field(default_factory=dict)
 
-    if UNTYPED:
+    def __getitem__(self, table: type[R]) -> Rows[R]:
+        return self.tables.get(table.table, Rows())
 
-        @overload
-        def __getitem__(self, table: type[R]) -> Rows[R]: ...
-        @overload
-        def __getitem__(self, table: str) -> Any: ...
-        def __getitem__(self, table: Any) -> Any:
-            return self.tables.get(table if isinstance(table, str) else table.table, Rows())
+    def add(self, row: R) -> R:
+        self._append(row)
+        return row
 
-        @overload
-        def add(self, row: R, /) -> R: ...
-        @overload
-        def add(self, row: str, /, **values: Any) -> Any: ...
-        def add(self, row: Any, /, **values: Any) -> Any:
-            if isinstance(row, str):
-                name = row
-                row = TABLES.get(name, Row).from_stored({})
-                for key, value in values.items():
-                    value = plain(value)
-                    row[key] = (
-                        int(value) if key in COUNTS and isinstance(value, float) and value.is_integer() else value
-                    )
-                self.tables.setdefault(name, Rows()).append(row)
-            else:
-                self._append(row)
-            return row
-
-        def extend(self, table: Any, rows: Iterable[OldRow] = (), /, **shared: Any) -> None:
-            for row in rows if isinstance(table, str) else table:
-                self.add(table, **shared, **row) if isinstance(table, str) else self.add(row)  # type: ignore[type-var]
-
-    else:
-
-        def __getitem__(self, table: type[R]) -> Rows[R]:
-            return self.tables.get(table.table, Rows())
-
-        def add(self, row: R) -> R:
+    def extend(self, rows: Iterable[Row]) -> None:
+        for row in rows:
             self._append(row)
-            return row
-
-        def extend(self, rows: Iterable[Row]) -> None:
-            for row in rows:
-                self._append(row)
 
     def _append(self, row: Row) -> None:
         self.tables.setdefault(row.table, Rows()).append(row)
@@ -139,18 +75,10 @@ class Results:
         return self.verdict
 
     def threshold(self, rule: Rule) -> float:
-        if UNTYPED and isinstance(rule, str):
-            from reportgen.sections.order import RULES
-
-            rule = RULES[rule]
         return self.thresholds.get(rule.name, rule.threshold or 0)
 
     def breaches(self, rule: Rule, value: float) -> bool:
         threshold = self.threshold(rule)
-        if UNTYPED and isinstance(rule, str):
-            from reportgen.sections.order import RULES
-
-            rule = RULES[rule]
         if rule.breach == "below":
             return bool(value < threshold)
         if rule.breach == "above":

@@ -6,8 +6,6 @@ from typing import Any, TypeVar
 
 from reportgen.formats import is_absent
 
-UNTYPED = True
-
 R = TypeVar("R")
 T = TypeVar("T")
 H = TypeVar("H", bound=Hashable)
@@ -68,18 +66,3 @@ class Rows(list[R]):
         """Rows without a value come last."""
         known = sorted(self.having(column), key=column, reverse=descending)
         return Rows([*known, *(row for row in self if is_absent(column(row)))])
-
-    if UNTYPED:
-
-        def __getattribute__(self, name: str) -> Any:
-            method = super().__getattribute__(name)
-            if name not in ("where", "first", "having", "column", "distinct", "by", "capped", "ordered"):
-                return method
-
-            def by_name(*arguments: Any, **values: Any) -> Any:
-                given = [(lambda row, key=a: row.get(key)) if isinstance(a, str) else a for a in arguments]
-                if name in ("where", "first") and values:
-                    return method(*given, lambda row: all(row.get(key) == value for key, value in values.items()))
-                return method(*given, **values)
-
-            return by_name

@@ -16,8 +16,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, datacla
 
 from reportgen.formats import is_absent
 
-UNTYPED = True
-
 T = TypeVar("T")
 R = TypeVar("R")
 R_contra = TypeVar("R_contra", contravariant=True)
@@ -89,8 +87,6 @@ class ResultColumn(Generic[R_contra, T]):
 
         def __get__(self, row: Any, table: type) -> Any:
             """Python comes here only where a row has no value of its own, as one from an earlier format may not."""
-            if UNTYPED and row is not None and self.stored_name in row:
-                return row[self.stored_name]
             return self if row is None else self.default
 
     def __call__(self, row: R_contra) -> T:
@@ -98,10 +94,10 @@ class ResultColumn(Generic[R_contra, T]):
         return value
 
     def is_given(self, row: R_contra) -> bool:
-        return (self.stored_name if UNTYPED else self.name) in vars(row)
+        return self.name in vars(row)
 
     def put(self, row: R_contra, value: T) -> None:
-        vars(row)[self.stored_name if UNTYPED else self.name] = value
+        vars(row)[self.name] = value
 
     def __eq__(self, value: T) -> Callable[[R_contra], bool]:  # type: ignore[override]
         return lambda row: self(row) == value
@@ -128,16 +124,11 @@ def plain(value: Any) -> Any:
     return value
 
 
-if UNTYPED:  # noqa: SIM108
-    _Base = dict[str, Any]
-else:
-    _Base = object
-
 TABLES: dict[str, type["Row"]] = {}
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
-class _Typed(_Base):
+class _Typed:
     table: ClassVar[str]
     table_columns: ClassVar[dict[str, ResultColumn[Any, Any]]] = {}
 
@@ -155,11 +146,9 @@ class _Typed(_Base):
             TABLES[table] = cls  # type: ignore[assignment]
 
     def __init__(self, **values: Any) -> None:
-        if UNTYPED:
-            self.__dict__ = self
         for name, column in self.table_columns.items():
             if name in values:
-                vars(self)[column.stored_name if UNTYPED else name] = column.plain(values.pop(name))
+                vars(self)[name] = column.plain(values.pop(name))
             elif column.is_required:
                 raise TypeError(f"{type(self).__name__} needs {name}.")
         if values:
@@ -177,14 +166,12 @@ class Row(_Typed):
     def from_stored(cls, stored: Mapping[str, Any]) -> Self:
         """Whole, with any column that this version does not know."""
         row = cls.__new__(cls)
-        if UNTYPED:
-            row.__dict__ = row
         known = {column.stored_name: column for column in cls.table_columns.values()}
         for name, value in stored.items():
             if name not in known:
                 vars(row)[name] = value
             else:
-                vars(row)[name if UNTYPED else known[name].name] = known[name].undefined if value is None else value
+                vars(row)[known[name].name] = known[name].undefined if value is None else value
         return row
 
     def published(self) -> dict[str, Any]:
@@ -201,12 +188,6 @@ class Row(_Typed):
     def stored(self) -> dict[str, Any]:
         """As results.json holds it, with null for an undefined number."""
         return {name: None if is_absent(value) else value for name, value in self.published().items()}
-
-    if UNTYPED:
-        __hash__ = object.__hash__
-
-        def __bool__(self) -> bool:
-            return True
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.published()})"

@@ -92,7 +92,7 @@ def test_a_misspelt_table_or_column_and_a_column_of_another_table_are_type_error
     # Other packages are skipped, because reading NumPy's types would take most of the time.
     settings = tmp_path / "mypy.ini"
     settings.write_text(
-        "[mypy]\nalways_false = UNTYPED\nfollow_imports = skip\nno_site_packages = True\n"
+        "[mypy]\nfollow_imports = skip\nno_site_packages = True\n"
         f"cache_dir = {tmp_path / 'cache'}\nmypy_path = {Path(reportgen.__file__).parents[1]}\n"
         "[mypy-reportgen.results.*]\nfollow_imports = silent\n"
     )

@@ -8,11 +8,11 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.data.typing.identifiers import suspicion
 from reportgen.evaluation.measures.auc import AUC
-from reportgen.sampling.design import Sampling
 from reportgen.evaluation.scored import Scored
 from reportgen.frame import Column, Frame
 from reportgen.pipeline.starter.strays import MOST_LEVELS
 from reportgen.pipeline.starter.survey import Survey
+from reportgen.sampling.design import Sampling
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.regression import Fit
 from reportgen.stats.tails import ratio

@@ -1,8 +1,8 @@
 """Withhold small counts, and the numbers from which they could be worked out. Conclusions stay as they are."""
 
 from reportgen.results.privacy import bins, eligible, partitions, rankings, samples
-from reportgen.results.privacy.hiding import WITHHELD, hide, tables_of, thin
-from reportgen.results.results import COUNTS, Results
+from reportgen.results.privacy.hiding import hide, tables_of, thin
+from reportgen.results.results import Results
 from reportgen.results.table import Count, FromCount, Row
 from reportgen.results.tables.conclusions import SectionStatus
 from reportgen.results.tables.data import Descriptive, FlowStep, Imputation, SampleCounts
@@ -10,7 +10,6 @@ from reportgen.results.tables.performance import Grade, Subgroup
 from reportgen.results.tables.shapes import CloudCell
 from reportgen.stats.small_cells import is_small
 
-UNTYPED = True
 _HELD_AGAINST: tuple[type[Row], ...] = (SampleCounts, FlowStep, Imputation, Descriptive, Subgroup, Grade)
 
 
@@ -30,10 +29,6 @@ def _shade(count: float, least: int) -> int:
 def _hide_clouds(results: Results, least: int) -> None:
     """A small cell goes whole, because its place is an individual's value. The others keep only their shade."""
     clouds = list(tables_of(results, CloudCell))
-    if UNTYPED:
-        clouds += [
-            rows for name, rows in results.tables.items() if name.endswith("_cloud") and type(rows.first()) is Row
-        ]
     for cloud in clouds:
         for cell in cloud:
             if cell.rows < least:
@@ -49,10 +44,7 @@ def _hide_single_counts(results: Results, least: int) -> None:
     for table in tables_of(results, Row):
         counts = table[0].marked(Count)
         for row in table:
-            if UNTYPED and type(row) is Row:
-                if names := [key for key in COUNTS & row.keys() if is_small(row[key] or 0, least)]:
-                    row.update(dict.fromkeys(row.keys() & {*names, "share", "rate"}, WITHHELD), withheld=True)
-            elif small := [count for count in counts if is_small(count(row) or 0, least)]:
+            if small := [count for count in counts if is_small(count(row) or 0, least)]:
                 hide(row, *small, *row.marked(FromCount))
 
 

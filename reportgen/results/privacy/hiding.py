@@ -11,7 +11,6 @@ from reportgen.results.rows import Rows
 from reportgen.results.table import Key, Public, ResultColumn, Row, plain
 from reportgen.results.tables.shapes import Drawn, OfEvaluation, Tally
 
-UNTYPED = True
 R = TypeVar("R", bound=Row)
 D = TypeVar("D", bound=Drawn)
 E = TypeVar("E", bound=OfEvaluation)
@@ -35,9 +34,6 @@ def _is_number(value: object) -> bool:
 
 def hide_all(row: Row) -> None:
     """Every number, but for those that say which row is meant or tell nothing of the people."""
-    if UNTYPED and type(row) is Row:
-        kept = {"g", "group", "threshold", "predicted", "lowest", "highest", "treat_all"}
-        row.update({key: WITHHELD for key, value in row.items() if _is_number(value) and key not in kept})
     of_people = [column for column in row.table_columns.values() if column.mark not in (Key, Public)]
     hide(row, *(column for column in of_people if _is_number(column(row))))
 
@@ -62,8 +58,6 @@ def tables_of(results: Results, kind: type[R]) -> Iterator[Rows[R]]:
 
 def _series_of(mark: Row) -> Hashable:
     """A key that is a number, as a threshold is, gives the mark's place within its series."""
-    if UNTYPED and type(mark) is Row:
-        return tuple(map(mark.get, ("model", "sample", "variable", "link", "against")))
     return tuple(key(mark) for key in mark.marked(Key) if not key.holds_floats)
 
 
