@@ -24,14 +24,16 @@ from reportgen.sampling.corrections import wald_test
 from reportgen.stats.tails import ChiSquare, Estimate, chi_square
 from reportgen.stats.weighted import systematic
 
-_RATIOS = {"logit": "Odds ratio", "log": "Risk ratio", "cloglog": "Hazard ratio"}
 _ROWS = 20_000  # enough for quartiles that are then rounded
 _MOST_COMBINATIONS = 12
 
 
-def ratio_name(link: str | None, odds_factor: float) -> str | None:
-    """What the exponential of a difference is called. Only an odds ratio is the same in undersampled data."""
-    return _RATIOS.get(str(link)) if link == "logit" or odds_factor == 1 else None
+def gives_ratios(link: str | None, odds_factor: float) -> bool:
+    """Whether the exponential of a difference is a ratio of odds, risks or hazards.
+
+    Only an odds ratio is the same in undersampled data.
+    """
+    return link == "logit" or (link in ("log", "cloglog") and odds_factor == 1)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from reportgen.formula.design import Design, DesignColumn
 from reportgen.formula.syntax import Call, parse
 from reportgen.frame import Frame
 from reportgen.models.profiles import natural_step
-from reportgen.models.ratios import ratio_name
+from reportgen.models.ratios import gives_ratios
 from reportgen.models.regression import Regression
 from reportgen.models.structure import Structure
 from reportgen.results.rows import Rows
@@ -59,7 +59,7 @@ def _parts(design: Design, column: DesignColumn) -> list[list[str | None]]:
 def coefficients(
     model: str, regression: Regression, estimates: Estimates, steps: Array, *, interval: str, digits: int
 ) -> Iterator[Coefficient]:
-    has_ratios = ratio_name(regression.link.name, regression.odds_factor) is not None
+    has_ratios = gives_ratios(regression.link.name, regression.odds_factor)
     for index, column in enumerate(regression.design.columns):
         estimate = estimates.of(index)
         ratio = as_ratio(estimate, per=steps[index]) if has_ratios else Estimate()

@@ -11,7 +11,7 @@ from reportgen.document.charts import Axis, Guide
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.formula.design import INTERCEPT
-from reportgen.models.ratios import Comparison, Ratios, ratio_name
+from reportgen.models.ratios import Comparison, Ratios, gives_ratios
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.table import Key, Value
@@ -75,7 +75,7 @@ def _test(model: Model, ratios: Ratios, text: str) -> PredictorTest:
 def _comparisons(model: Model, ratios: Ratios, text: str, estimates: Estimates) -> Iterator[Ratio]:
     structure = ratios.structure
     n_partners = len(structure.partners(text))
-    has_ratios = ratio_name(model.link, ratios.regression.odds_factor) is not None
+    has_ratios = gives_ratios(model.link, ratios.regression.odds_factor)
     for comparison in ratios.comparisons(text):
         difference = _difference(comparison, estimates)
         ratio = as_ratio(difference) if has_ratios else Estimate()
@@ -107,7 +107,7 @@ def record(model: Model, ratios: Ratios, estimates: Estimates, results: Results)
 def ratio_title(view: View, model: str = PRIMARY) -> str | None:
     """What the exponential of a model's coefficient is called, where it has a meaning."""
     definition = view[ModelDefinition].of(model=model)[0]
-    if ratio_name(definition.link, definition.odds_factor) is None:
+    if not gives_ratios(definition.link, definition.odds_factor):
         return None
     return view.say("ratio_title", link=definition.link)
 

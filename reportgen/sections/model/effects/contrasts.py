@@ -15,7 +15,7 @@ from reportgen.formula.categories import spell
 from reportgen.frame import Frame
 from reportgen.models.effects import Effects
 from reportgen.models.profiles import stated, varied
-from reportgen.models.ratios import ratio_name
+from reportgen.models.ratios import gives_ratios
 from reportgen.options import Options, Scalar
 from reportgen.results.rows import Rows
 from reportgen.results.table import Key, Public, Row, Value, optional
@@ -88,7 +88,7 @@ def compare(effects: Effects, typical: Frame, name: str, contrast: Contrast) -> 
         risk=effects.risks(profile)[0, 0],
         reference_risk=effects.risks(reference)[0, 0],
     )
-    if ratio_name(effects.regression.link.name, effects.regression.odds_factor):
+    if gives_ratios(effects.regression.link.name, effects.regression.odds_factor):
         row.ratio, row.ratio_low, row.ratio_high = np.exp(astuple(difference)).tolist()
     return row
 
@@ -112,7 +112,7 @@ def contrasts_table(view: View) -> Table:
     table.add(view.say("profiles_header"), lambda row: view.say("profiles", contrast=row))
     table.add(view.say("risk"), ProfileContrast.risk, style="percent")
     table.add(view.say("against"), ProfileContrast.reference_risk, style="percent")
-    if ratio_name(view.primary.link, view.primary.odds_factor):
+    if gives_ratios(view.primary.link, view.primary.odds_factor):
         header = view.say("ratio_title", link=view.primary.link)
         if rows.having(ProfileContrast.low):
             header = view.say("with_interval", header=header)
