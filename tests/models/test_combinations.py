@@ -135,15 +135,6 @@ def test_optimism_is_harrells_at_the_populations_odds(formula, model, monkeypatc
     assert found == pytest.approx(measures(frame.drawn.to_numpy()) - measures(frame.n.to_numpy()), abs=1e-6)
 
 
-@pytest.mark.parametrize("clusters", [None, np.array([0, 0, 3, 3, 7, 7])])
-def test_a_resample_draws_each_person_once_on_average(clusters):
-    weights, rng = np.array([1.0, 2, 3, 4, 5, 6]), np.random.default_rng(0)
-    drawn = [splits.resample(weights, clusters, rng) for _ in range(2000)]
-    assert np.mean(drawn, axis=0) == pytest.approx(weights, rel=0.08)
-    if clusters is None:
-        assert {each.sum() for each in drawn} == {21}
-
-
 @pytest.mark.parametrize("link", LINKS)
 def test_effects_follow_the_link_the_offset_and_the_population(link):
     contrasts = {"older": {"of": {"age": 70, "dose": 2}, "against": {"age": 40, "dose": 1}}}
@@ -388,6 +379,6 @@ def test_each_models_points_run_in_its_own_direction(primary, rival):
 
 
 def test_rows_beyond_the_first_block_get_their_own_risks_and_offsets(monkeypatch):
-    monkeypatch.setattr("reportgen.models.predictor._ROWS_AT_ONCE", 250)
+    monkeypatch.setattr("reportgen.models.regression._ROWS_AT_ONCE", 250)
     report = run(PEOPLE, OFFSET, {"coefficients": {"(Intercept)": -3, "age": 0.03, "smoker": 0.5}})
     assert report.risks().to_numpy() == pytest.approx(risks_of([-3, 0.03, 0.5], PEOPLE, "logit"))

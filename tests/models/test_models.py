@@ -231,7 +231,7 @@ def test_the_bootstrap_sees_through_selection_among_noise():
 
 def test_repeats_average_each_repeats_measure():
     first, both = (run(diagnostics={"cross_validation": {"repeats": count}}) for count in (1, 2))
-    second = both.study.out_of_fold["primary"][0][1]
+    second = both.study.out_of_fold["primary"].repeats[1]
     mean = (metric(first, "auc", "cross_validated") + roc_auc_score(second.y, second.risks)) / 2
     assert metric(both, "auc", "cross_validated") == pytest.approx(mean)
 

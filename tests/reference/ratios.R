@@ -7,7 +7,7 @@ quartiles <- function(name) signif(unname(quantile(people[[name]], c(0.25, 0.5, 
 stated <- function(name) if (name %in% c("plan", "smoker")) sort(unique(people[[name]])) else quartiles(name)
 
 # One row for each comparison of `name`, at each combination of the stated values of its partners.
-comparisons <- function(fit, covariance, name, partners) {
+comparisons <- function(fit, covariance, df, name, partners) {
   values <- stated(name)
   if (!name %in% c("plan", "smoker")) values <- values[c(1, 3)]
   settings <- expand.grid(lapply(setNames(nm = partners), stated))
@@ -22,7 +22,7 @@ comparisons <- function(fit, covariance, name, partners) {
     for (setting in seq_len(max(nrow(settings), 1))) {
       change <- columns(values[i], setting) - columns(values[1], setting)
       estimate <- drop(change %*% coef(fit))
-      margin <- qnorm(0.975) * sqrt(drop(change %*% covariance %*% t(change)))
+      margin <- qt(0.975, df) * sqrt(drop(change %*% covariance %*% t(change)))
       rows[[length(rows) + 1]] <- list(
         variable = name, level = as.character(values[i]), against = as.character(values[1]),
         at = lapply(partners, function(partner) c(partner, as.character(settings[setting, partner]))),
@@ -33,11 +33,13 @@ comparisons <- function(fit, covariance, name, partners) {
   rows
 }
 
-whole_test <- function(fit, covariance, name) {
+whole_test <- function(fit, covariance, df, name) {
   own <- grep(name, names(coef(fit)), value = TRUE, fixed = TRUE)
   hypothesis <- diag(length(coef(fit)))[names(coef(fit)) %in% own, , drop = FALSE]
   test <- car::linearHypothesis(fit, hypothesis, vcov. = covariance, test = "Chisq")
-  list(variable = name, statistic = test$Chisq[2], df = test$Df[2], p_value = test$`Pr(>Chisq)`[2])
+  k <- test$Df[2]
+  hotelling <- function() pf(test$Chisq[2] * (df - k + 1) / (df * k), k, df - k + 1, lower.tail = FALSE)
+  list(variable = name, statistic = test$Chisq[2], df = k, p_value = if (is.finite(df)) hotelling() else test$`Pr(>Chisq)`[2])
 }
 
 case <- function(formula, partners, link = "logit", cluster = NULL) {
@@ -49,10 +51,11 @@ case <- function(formula, partners, link = "logit", cluster = NULL) {
     fit <- glm(as.formula(formula), binomial(link), people, start = start, control = list(epsilon = 1e-15, maxit = 500))
     covariance <- if (is.null(cluster)) vcov(fit) else sandwich::vcovCL(fit, people[[cluster]], type = "HC0")
   }
+  df <- if (is.null(cluster)) Inf else length(unique(people[[cluster]])) - 1
   list(
     formula = formula, link = link, cluster = cluster,
-    ratios = do.call(c, lapply(names(partners), function(name) comparisons(fit, covariance, name, partners[[name]]))),
-    predictors = lapply(names(partners), function(name) whole_test(fit, covariance, name))
+    ratios = do.call(c, lapply(names(partners), function(name) comparisons(fit, covariance, df, name, partners[[name]]))),
+    predictors = lapply(names(partners), function(name) whole_test(fit, covariance, df, name))
   )
 }
 

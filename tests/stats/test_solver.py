@@ -1,7 +1,7 @@
 """A fit converges wherever a maximum exists, and gives up quickly where none does.
 
 The likelihoods here are SciPy's distributions, and existence is decided by a linear programme.
-For a long run: FITS=3000 pytest tests/test_solver.py
+For a long run: FITS=3000 pytest tests/stats/test_solver.py
 """
 
 import os
@@ -13,6 +13,7 @@ from scipy import optimize, special, stats
 
 from reportgen.evaluation import calibration
 from reportgen.evaluation.scored import Scored
+from reportgen.sampling.design import Sampling
 from reportgen.stats import penalised, stepwise
 from reportgen.stats.likelihood import Firth, Likelihood
 from reportgen.stats.links import LINKS
@@ -179,8 +180,15 @@ def test_selection_from_rough_fits_chooses_as_from_separate_full_fits(kind):
         def aic(terms, rows=rows, columns=columns):
             return round(Fit.of(rows, columns[list(terms)].any(axis=0)).solution.deviance + 2 * len(terms), 6)
 
+        penalties = np.full(len(columns), 2)
         chosen = stepwise.select(
-            rows, list(columns), lambda terms: (sorted(terms), []), frozenset([0]), "backward", 2, recorded=False
+            rows,
+            list(columns),
+            lambda terms: (sorted(terms), []),
+            frozenset([0]),
+            "backward",
+            penalties,
+            recorded=False,
         )[1]
         terms = everything
         while (best := min([terms, *(terms - {term} for term in sorted(terms) if term)], key=aic)) != terms:
@@ -206,12 +214,12 @@ def test_the_calibration_line_is_found_from_risks_that_are_far_out():
     for seed in SEEDS:
         rows, events, sizes = grouped(seed)
         logits = np.random.default_rng(seed).uniform(-25, 12, len(sizes))
-        scored = Scored.of(rows.y, special.expit(np.tile(logits, 2)), rows.weights, 1)
-        line = calibration.calibration_line(scored)
+        scored = Scored.of(rows.y, special.expit(np.tile(logits, 2)), Sampling(rows.weights))
+        line = calibration.recalibrate(scored)
         x = np.vstack([np.ones(len(rows.y)), np.tile(logits, 2)])
         point = np.array([line.intercept.value, line.slope.value])
         assert imbalance(replace(rows, x=x), row_scores(replace(rows, x=x), point)) < 1e-6
-        shift = calibration.in_the_large(scored).value
+        shift = calibration.intercept_alone(scored).coefficients[0]
         assert sizes @ special.expit(logits + shift) == pytest.approx(events.sum(), rel=1e-6)
 
 

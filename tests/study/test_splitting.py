@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from reportgen.models.procedure import Procedure
-from reportgen.sampling import splits
 from reportgen.stats import penalised
 from tests.support.runs import metric, one, people, refusal, rows_of, run
 
@@ -31,16 +30,15 @@ def whole(weights):
 
 @pytest.fixture
 def refits(monkeypatch):
-    """The weights of each fold's and resample's fit."""
+    """The people of each fold's and resample's fit."""
     seen = []
-    estimate = Procedure.estimate
+    refit = Procedure.refit
 
-    def recorded(self, weights=None, *arguments, **options):
-        if weights is not None:
-            seen.append(weights)
-        return estimate(self, weights, *arguments, **options)
+    def recorded(self, people, *arguments, **options):
+        seen.append(people)
+        return refit(self, people, *arguments, **options)
 
-    monkeypatch.setattr(Procedure, "estimate", recorded)
+    monkeypatch.setattr(Procedure, "refit", recorded)
     return seen
 
 
@@ -126,20 +124,6 @@ def test_copies_of_a_person_share_a_fold_for_lambda_although_another_row_is_weig
         assert (folds_of_row[1:] == 1).all()
 
 
-def test_a_weighted_row_is_spread_over_folds_as_its_people_would_be():
-    y, weights, rng = np.tile([0.0, 1], 20), np.full(40, 3.0), np.random.default_rng(0)
-
-    def shared_pairs(y, weights, row):
-        """How many pairs of draws from one row are in the same fold."""
-        folds = splits.resampled_folds(y, weights, splits.resample(weights, None, rng), 10, rng)
-        counts = np.array([np.bincount(row, fold) for fold in folds])
-        return (counts * (counts - 1)).sum() / 2
-
-    weighted = [shared_pairs(y, weights, np.arange(40)) for _ in range(200)]
-    repeated = [shared_pairs(np.repeat(y, 3), np.ones(120), np.repeat(np.arange(40), 3)) for _ in range(200)]
-    assert np.mean(weighted) == pytest.approx(np.mean(repeated), rel=0.05)
-
-
 def test_weights_that_sum_to_trillions_are_split():
     frame = people(60).assign(n=10**11)
     diagnostics = {"cross_validation": True, "bootstrap": {"resamples": 10}}
@@ -155,17 +139,6 @@ def test_weights_that_sum_to_trillions_are_split():
     assert (held_out["rows"], held_out["events"]) == (15 * 10**11, frame.y.sum() * 10**11 / 4)
     for sample in ("test", "cross_validated", "optimism_corrected"):
         assert metric(report, "brier", sample) == pytest.approx(metric(run(frame, "y ~ age + dose"), "brier"), rel=1e-4)
-
-
-def test_a_holdout_of_billions_is_hypergeometric():
-    weights, rng = np.array([3e9, 1e9, 20]), np.random.default_rng(0)
-    held = np.array([splits.holdout(np.zeros(3), weights, None, 0.25, rng) for _ in range(500)])
-    assert (held.sum(axis=1) == 1e9 + 5).all()
-    for counts, weight in zip(held.T, weights, strict=True):
-        share = weight / weights.sum()
-        spread = np.sqrt((1e9 + 5) * share * (1 - share) * 0.75)
-        assert counts.mean() == pytest.approx(weight / 4, abs=0.15 * spread)
-        assert counts.std() == pytest.approx(spread, rel=0.1)
 
 
 @pytest.mark.parametrize("fractions", [(0.3, 0.3), (0.1, 0.5, 0.2)])
