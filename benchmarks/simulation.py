@@ -136,7 +136,7 @@ def print_table(heading, by_design):
 
 
 if __name__ == "__main__":
-    n_studies = int(sys.argv[1]) if sys.argv[1:] else 4000
+    n_studies = int(sys.argv[1]) if sys.argv[1:] else 2000
     truth = true_values()
     found = Parallel(-1)(delayed(studies)(design, n_studies, truth) for design in DESIGNS)
     print_table("Interval, % covering", [[covers for covers, _ in results] for results in found])
