@@ -1,4 +1,4 @@
-"""Every built-in rule is tested both ways, in the files test_rules_*.py, and every warning has plain words."""
+"""Every built-in rule is tested both ways, and every warning has plain words."""
 
 import ast
 
@@ -19,8 +19,11 @@ ON_THE_FIT = """
 def calls(function):
     """The calls of an assertion in tests that always run, by the rule that each names."""
     found = {}
-    for path in (ROOT / "tests").rglob("test_rules_*.py"):
-        for test in ast.parse(path.read_text(encoding="utf-8")).body:
+    for path in (ROOT / "tests").rglob("test_*.py"):
+        source = path.read_text(encoding="utf-8")
+        if f"{function}(" not in source:
+            continue
+        for test in ast.parse(source).body:
             if not (isinstance(test, ast.FunctionDef) and test.name.startswith("test_")):
                 continue
             if any("skip" in ast.unparse(mark) or "xfail" in ast.unparse(mark) for mark in test.decorator_list):
