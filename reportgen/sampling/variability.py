@@ -90,8 +90,12 @@ class OfIndependentPeople(Variability):
         return np.inf if self._n_people > 1 else 0
 
     def _covariance(self, influences: Array, factors: Array | float) -> Array:
-        totals = influences @ (self.people * factors)
-        around_zero = cross_product(influences, self.people * factors**2)
+        if len(influences) == 1 and np.ndim(factors) == 0:  # a measure's, which this sums without a copy
+            totals = factors * (influences @ self.people)
+            around_zero = factors**2 * np.einsum("ij,kj,j->ik", influences, influences, self.people)
+        else:
+            totals = influences @ (self.people * factors)
+            around_zero = cross_product(influences, self.people * factors**2)
         covariance: Array = (self._n_people * around_zero - np.outer(totals, totals)) / (self._n_people - 1)
         return covariance
 
