@@ -5,13 +5,14 @@ It prints the two tables of docs/methods.md. The optimism-corrected measures are
 
 import sys
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from joblib import Parallel, delayed
 from scipy import special
 from threadpoolctl import threadpool_limits
 
-from benchmarks.designs import DESIGNS, TRUE_COEFFICIENTS, independent
+from benchmarks.designs import DESIGNS, TRUE_COEFFICIENTS, Drawn, independent
 from reportgen.evaluation import grades, stability
 from reportgen.evaluation.auc_tests import paired_auc_test
 from reportgen.evaluation.calibration import recalibrate
@@ -33,9 +34,10 @@ from reportgen.study.bins import Distribution
 from reportgen.study.outcomes import Binary
 from reportgen.study.parallel import Workers
 
-FORMULA = "y ~ a + b + noise"
 THRESHOLD = np.array([0.2])
 RESAMPLES = 50
+FEW_ROWS = 300
+IDLE_PREDICTORS = 12
 
 
 def estimates(drawn):
@@ -59,20 +61,34 @@ def true_values():
 
 
 def procedure_of(drawn):
-    frame = Frame({name: Column(drawn.x[j]) for j, name in enumerate(["a", "b", "noise"], 1)}, len(drawn.y))
-    return Procedure(ModelOptions(formula=FORMULA), expand(FORMULA), frame, drawn.y, drawn.sampling, {}, 1, {})
+    columns = {f"x{place}": Column(values) for place, values in enumerate(drawn.x[1:])}
+    formula = f"y ~ {' + '.join(columns)}"
+    frame = Frame(columns, len(drawn.y))
+    return Procedure(ModelOptions(formula=formula), expand(formula), frame, drawn.y, drawn.sampling, {}, 1, {})
 
 
-def corrected_covers(drawn, procedure, training, rng):
+def with_idle_predictors(drawn, n_predictors, rng):
+    return replace(drawn, x=np.vstack([drawn.x, rng.normal(size=(n_predictors, len(drawn.y)))]))
+
+
+def prone_to_overfit(drawn, rng):
+    rows = np.arange(FEW_ROWS)
+    few = Drawn(drawn.x[:, rows], drawn.y[rows], drawn.sampling.take(rows))
+    return with_idle_predictors(few, IDLE_PREDICTORS, rng)
+
+
+def corrected_covers(drawn, label, rng):
     """The truth is how this study's own model does on new people."""
     outcome = Binary(drawn.y)
+    procedure = procedure_of(drawn)
+    training = procedure.train()
     optimisms, _ = resampling.bootstrap("", procedure, outcome, RESAMPLES, int(rng.integers(2**31)), Workers(1))
     apparent = outcome.score(procedure.risks(training), drawn.sampling)
-    new = independent(rng, 200_000)
+    new = with_idle_predictors(independent(rng, 100_000), len(drawn.x) - len(TRUE_COEFFICIENTS), rng)
     in_use = Scored.of(new.y, special.expit(training.fit.coefficients @ new.x), new.sampling)
     for measure, own in zip(outcome.headline_measures, optimisms, strict=True):
         estimate = resampling.corrected(measure, apparent, own).estimate
-        yield f"{measure.title}, corrected", estimate.low <= measure.of(in_use) <= estimate.high
+        yield f"{measure.title}, {label}", estimate.low <= measure.of(in_use) <= estimate.high
 
 
 def out_of_fold(drawn, procedure, rng):
@@ -116,7 +132,8 @@ def one_study(design, seed, truth):
     covers["A coefficient"] = slope.low <= TRUE_COEFFICIENTS[1] <= slope.high
     tested = p_values(drawn, DESIGNS[design](rng), procedure, inference, rng)
     if seed % 4 == 0:
-        covers |= dict(corrected_covers(drawn, procedure, training, rng))
+        covers |= dict(corrected_covers(drawn, "corrected", rng))
+        covers |= dict(corrected_covers(prone_to_overfit(drawn, rng), "corrected, overfitted", rng))
     return covers, {name: p_value < 0.05 for name, p_value in tested.items()}
 
 
