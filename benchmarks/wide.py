@@ -17,11 +17,15 @@ PERFORMANCE = {
     "calibration": True,
 }
 CORE = {"profile": "custom", "diagnostics": PERFORMANCE | {"cross_validation": True}}
+MILLION = {"rows": 1_000_000, "numbers": 13, "levels": (9, 6, 4)}
+SURVEY = {"cluster": "unit", "strata": "stratum", "sampling_weights": "weight"}
 # The kind of file, its shape, and the spec. By default the formula is y ~ . and the profile is standard.
 CASES = {
-    "1m-standard": ("csv", {"rows": 1_000_000, "numbers": 13, "levels": (9, 6, 4)}, {}),
-    "1m-parquet": ("parquet", {"rows": 1_000_000, "numbers": 13, "levels": (9, 6, 4)}, CORE),
-    "10m-parquet": ("parquet", {"rows": 10_000_000, "numbers": 13, "levels": (9, 6, 4)}, CORE),
+    "1m-standard": ("csv", MILLION, {}),
+    "1m-parquet": ("parquet", MILLION, CORE),
+    "10m-parquet": ("parquet", MILLION | {"rows": 10_000_000}, CORE),
+    "1m-clustered": ("parquet", MILLION | {"clusters": 200_000}, CORE | {"data": {"cluster": "unit"}}),
+    "1m-survey": ("parquet", MILLION | {"clusters": 2_000, "strata": 100}, CORE | {"data": SURVEY}),
     "500-coefficients": ("parquet", {"rows": 20_000, "numbers": 499}, {}),
     "300-levels": ("csv", {"rows": 100_000, "numbers": 5, "levels": (300,)}, {}),
     "60-candidates": ("csv", {"rows": 10_000, "numbers": 60}, {"model": {"select": "both"}}),
@@ -35,7 +39,7 @@ CASES = {
 }
 
 
-def make(path, rows, numbers, levels=(), intercept=-2.5):
+def make(path, rows, numbers, levels=(), intercept=-2.5, clusters=0, strata=0):
     import numpy as np
     import pandas as pd
 
@@ -47,6 +51,11 @@ def make(path, rows, numbers, levels=(), intercept=-2.5):
         frame[f"g{i}"] = pd.Categorical.from_codes(codes, [f"level {k}" for k in range(count)])
         eta = eta + rng.normal(scale=0.25, size=count)[codes]
     frame["y"] = rng.binomial(1, 1 / (1 + np.exp(-eta)))
+    if clusters:
+        frame["unit"] = rng.integers(clusters, size=rows)
+    if strata:
+        frame["stratum"] = frame["unit"] % strata
+        frame["weight"] = rng.lognormal(5, 0.5, rows)
     writers = {".csv": frame.to_csv, ".parquet": frame.to_parquet, ".xlsx": frame.to_excel}
     if path.suffix == ".dta":
         frame.to_stata(path, write_index=False)
@@ -60,9 +69,9 @@ def prepare(folder, name, suffix, shape, spec):
     maker.start()
     maker.join()
     path = folder / f"{name}.yaml"
-    path.write_text(
-        json.dumps({**spec, "data": f"{name}.{suffix}", "model": {"formula": "y ~ .", **spec.get("model", {})}})
-    )
+    data = {"path": f"{name}.{suffix}", **spec.get("data", {})}
+    model = {"formula": "y ~ .", **spec.get("model", {})}
+    path.write_text(json.dumps({**spec, "data": data, "model": model}))
     return path
 
 
