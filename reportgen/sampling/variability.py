@@ -16,9 +16,14 @@ from reportgen.arrays import Array
 from reportgen.sampling.design import Sampling
 from reportgen.stats.likelihood import cross_product
 
+_DENSE_UP_TO = 4  # entries of a matrix for each row of data
+
 
 def _sums(groups: Array, cells: Array, values: Array, shape: tuple[int, int]) -> Any:
-    """A sparse matrix with the sum of the values for each group and cell."""
+    """A matrix with the sum of the values for each group and cell. It is sparse where most would be empty."""
+    n_groups, n_cells = shape
+    if n_groups * n_cells <= _DENSE_UP_TO * len(values):
+        return np.bincount(groups.astype(np.intp) * n_cells + cells, values, n_groups * n_cells).reshape(shape)
     from scipy import sparse
 
     return sparse.csc_array((values, (groups, cells)), shape=shape)

@@ -26,6 +26,8 @@ def _sampling_weights(column: Column, name: str | None) -> Array:
 
 def _codes(column: Column) -> Array:
     """From 0, with one more for all the gaps."""
+    if column.kind == "number":  # which would take long to label
+        return np.unique(column.values, return_inverse=True)[1]
     category = column.as_category()
     return np.where(category.missing, len(category.levels), category.values)
 
