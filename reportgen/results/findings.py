@@ -10,7 +10,10 @@ from reportgen.results.table import Key, Public, Row, Unstored, Value, optional
 
 
 class Finding(Row, table="findings"):
-    """One that was read from a file has its `message`, and none of the unstored columns."""
+    """A rule that was applied to a model, a sample or a subject, and how that turned out.
+
+    One that was read from a file has its `message`, and none of the unstored columns.
+    """
 
     rule: Key[str]
     status: Value[Status]

@@ -10,7 +10,10 @@ from reportgen.results.tables.shapes import OfEvaluation
 
 
 class SectionStatus(Row, table="sections"):
-    """A section. `title` and `reason` are worded last: `cause` names the sentence, and `facts` fill it."""
+    """A section of the report, and the reason if it is not shown.
+
+    `title` and `reason` are worded last: `cause` names the sentence, and `facts` fill it.
+    """
 
     name: Key[str]
     title: Value[str]
