@@ -13,8 +13,7 @@ def is_small(count: float, least: int) -> bool:
     return 0 < count < least
 
 
-def has_few_outcomes(rows: float, rate: float, least: int) -> bool:
-    events = round(rows * rate)
+def has_few_outcomes(rows: float, events: float, least: int) -> bool:
     return is_small(events, least) or is_small(rows - events, least)
 
 

@@ -15,8 +15,6 @@ State = dict[str, Any]  # what a call such as ns(age, df = 3) learnt, by the cal
 # For a key that is written only where it has a value, as in `name: IfKnown[float] = None`.
 IfKnown = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 
-_ONLY_IF_SET = Field(exclude_if=lambda value: value is None)
-
 
 @dataclass(kw_only=True)
 class Term:
@@ -96,13 +94,18 @@ class DesignEffect:
 class Distribution:
     bins: Bins
     counts: tuple[float, ...]
-    mean_weights: Annotated[tuple[float, ...] | None, _ONLY_IF_SET] = None
-    design_effect: Annotated[DesignEffect | None, _ONLY_IF_SET] = None
+    mean_weights: IfKnown[tuple[Annotated[float, Field(gt=0)], ...]] = None
+    design_effect: IfKnown[DesignEffect] = None
+
+    def __post_init__(self) -> None:
+        if self.mean_weights is not None and len(self.mean_weights) != len(self.counts):
+            raise ValueError("there must be a mean weight for each count")
 
 
 @dataclass(kw_only=True)
 class Baseline:
     rows: float
+    events: IfKnown[float] = None
     event_rate: float | None
     auc: float | None
     cross_validated_auc: float | None

@@ -125,12 +125,6 @@ class Distribution:
     def weights(self) -> Array:
         return np.asarray(np.multiply(self.counts, self.mean_weights or 1))
 
-    def mean_weights_of_many(self, least: int) -> tuple[float, ...] | None:
-        """With 1 for a bin of a few people, whose mean would be close to their own weights."""
-        if self.mean_weights is None:
-            return None
-        return tuple(1 if count < least else mean for count, mean in zip(self.counts, self.mean_weights, strict=True))
-
     @classmethod
     def of(cls, column: Column, sampling: Sampling) -> "Distribution":
         """In bins of its own."""

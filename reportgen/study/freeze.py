@@ -9,8 +9,9 @@ from reportgen.data.options import ColumnRules
 from reportgen.evaluation.measures.auc import AUC
 from reportgen.formula.design import Design
 from reportgen.formula.syntax import show
-from reportgen.stats.small_cells import blurred, coarsened, is_small, rescaled
+from reportgen.stats.small_cells import is_small
 from reportgen.study.bins import Bins, Distribution
+from reportgen.study.blurring import blur
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.inputs.date_columns import dates_among
 from reportgen.study.inputs.derived import with_sources
@@ -45,13 +46,13 @@ def _few_left_a_bin(name: str, found: Distribution, study: Study, min_cell: int,
 def _protected(name: str, found: Distribution, study: Study, min_cell: int, by_level: Collection[str]) -> Distribution:
     """Neither a small bin, nor a small number of rows left out, can be had from the totals."""
     main = study.samples[MAIN]
-    counts = np.array(found.counts)
-    if any(is_small(step.people, min_cell) for step in main.flow if step.reason in ("missing", "unseen")):
-        counts = rescaled(counts, main.n_people)
-    counts = blurred(counts, min_cell)
-    if _few_left_a_bin(name, found, study, min_cell, by_level):
-        counts = coarsened(counts, min_cell)
-    return replace(found, counts=tuple(counts.tolist()), mean_weights=found.mean_weights_of_many(min_cell))
+    few_left = any(is_small(step.people, min_cell) for step in main.flow if step.reason in ("missing", "unseen"))
+    return blur(
+        found,
+        min_cell,
+        total=main.n_people if few_left else None,
+        coarse=_few_left_a_bin(name, found, study, min_cell, by_level),
+    )
 
 
 def _without_detail(baseline: Baseline) -> Baseline:
@@ -64,8 +65,10 @@ def _without_detail(baseline: Baseline) -> Baseline:
 def _baseline(study: Study, min_cell: int, by_level: Collection[str]) -> Baseline:
     main = study.samples[MAIN]
     repeats = study.out_of_fold[PRIMARY].repeats if PRIMARY in study.out_of_fold else []
+    is_weighted = main.sampling.sampling_weights is not None
     return Baseline(
         rows=float(main.n_people),
+        events=float(main.n_events) if is_weighted and main.y is not None else None,
         event_rate=None if main.y is None else float(main.sampling.weights @ main.y / main.n_people),
         auc=_auc([study.evaluate(study.primary, MAIN)]),
         cross_validated_auc=_auc(repeats),

@@ -16,12 +16,13 @@ from reportgen.formula.scope import State
 from reportgen.formula.syntax import Call, parse, show, walk
 from reportgen.models.regression import Regression
 from reportgen.stats.links import LINKS, LinkName
-from reportgen.stats.small_cells import blurred, has_few_outcomes, is_small, rescaled
+from reportgen.stats.small_cells import has_few_outcomes, is_small
 from reportgen.stored import model_file
 from reportgen.stored.damage import MALFORMED, first_fault
 from reportgen.stored.migrations import Content
 from reportgen.study import saved_parts
 from reportgen.study.bins import Distribution
+from reportgen.study.blurring import blur
 from reportgen.study.coding import Coding
 from reportgen.study.quantile_outcome import Limit
 
@@ -53,11 +54,19 @@ class Baseline:
     """The development sample, for later runs to compare with."""
 
     rows: float
+    events: float | None = None  # only under sampling weights, where the rate does not tell them
     event_rate: float | None
     auc: float | None
     cross_validated_auc: float | None
     counts_gaps: bool  # otherwise the distributions are of the rows that the model could score
     distributions: dict[str, Distribution]
+
+    @property
+    def events_seen(self) -> float:
+        """As people. They are not known without an event rate."""
+        if self.event_rate is None:
+            return np.nan
+        return round(self.rows * self.event_rate) if self.events is None else self.events
 
     @property
     def fairest_auc(self) -> tuple[float, str | None]:
@@ -69,6 +78,7 @@ class Baseline:
     def stored(self) -> model_file.Baseline:
         return model_file.Baseline(
             rows=self.rows,
+            events=self.events,
             event_rate=self.event_rate,
             auc=self.auc,
             cross_validated_auc=self.cross_validated_auc,
@@ -80,6 +90,7 @@ class Baseline:
     def from_stored(cls, stored: model_file.Baseline) -> Self:
         return cls(
             rows=stored.rows,
+            events=stored.events,
             event_rate=stored.event_rate,
             auc=stored.auc,
             cross_validated_auc=stored.cross_validated_auc,
@@ -129,15 +140,17 @@ class SavedModel:
             return self
         content = json.loads(self.to_json())
         for name, distribution in baseline.distributions.items():
-            counts = np.array(distribution.counts)
-            if is_small(counts.sum() - baseline.rows, least):
-                counts = rescaled(counts, baseline.rows)
+            few_left = is_small(sum(distribution.counts) - baseline.rows, least)
+            safe = blur(distribution, least, total=baseline.rows if few_left else None)
             stored = content["baseline"]["distributions"][name]
-            stored["counts"] = blurred(counts, least).tolist()
-            if mean_weights := distribution.mean_weights_of_many(least):
-                stored["mean_weights"] = list(mean_weights)
-        if baseline.event_rate is not None and has_few_outcomes(baseline.rows, baseline.event_rate, least):
+            stored["counts"] = list(safe.counts)
+            if safe.mean_weights:
+                stored["mean_weights"] = list(safe.mean_weights)
+            if stored.get("design_effect"):
+                stored["design_effect"] = {"mean": safe.design_effect.mean, "evenness": safe.design_effect.evenness}
+        if has_few_outcomes(baseline.rows, baseline.events_seen, least):
             content["baseline"]["event_rate"] = None
+            content["baseline"].pop("events", None)
         copy = SavedModel.from_content(content, "model.json")
         return self if copy.baseline == baseline else copy
 

@@ -89,12 +89,22 @@ def measures_of(rows, defaults):
     others, total, events = rows - defaults, rows[0].sum(), defaults[0].sum()
     auc = (defaults * (others.cumsum(axis=1) - others / 2)).sum(axis=1) / (events * (total - events))
     expected = rows * PDS
+    brier = (defaults @ (1 - PDS) ** 2 + others @ PDS**2) / total
+    brier_error = np.sqrt(((defaults @ (1 - PDS) ** 4 + others @ PDS**4) / total - brier**2) / (total - 1))
+    deviance = -2 * (defaults @ np.log(PDS) + others @ np.log1p(-PDS)) / total
+    rate = events / total
+    null_deviance = -2 * (rate * np.log(rate) + (1 - rate) * np.log1p(-rate))
+    brier_low, brier_high = brier + np.outer([-1, 1], 1.959964 * brier_error)
     return {
         "auc": auc,
         "gini": 2 * auc - 1,
         "ks": (others.cumsum(axis=1) / (total - events) - defaults.cumsum(axis=1) / events).max(axis=1),
-        "brier": (defaults @ (1 - PDS) ** 2 + others @ PDS**2) / total,
-        "deviance_loss": -2 * (defaults @ np.log(PDS) + others @ np.log1p(-PDS)) / total,
+        "brier": brier,
+        "brier_low": brier_low,
+        "brier_high": brier_high,
+        "scaled_brier": 1 - brier / (rate * (1 - rate)),
+        "deviance_loss": deviance,
+        "nagelkerke": np.expm1(deviance - null_deviance) / np.expm1(-null_deviance),
         "pearson_loss": (defaults @ (1 / PDS - 1) + others @ (PDS / (1 - PDS))) / total,
         "observed_expected": events / expected.sum(axis=1),
         "statistic": ((defaults - expected) ** 2 / (expected * (1 - PDS))).sum(axis=1),
@@ -137,6 +147,7 @@ def test_a_whole_number_search_finds_no_small_count(true_rows, true_defaults):
     results, model = stored(master_scale(true_rows, true_defaults))
     tables = {name: [row for row in rows if row.get("sample") == "main"] for name, rows in results["tables"].items()}
     published = {row["metric"]: row["value"] for row in tables["metrics"]}
+    published |= {f"{row['metric']}_{end}": row[end] for row in tables["metrics"] for end in ("low", "high")}
     published["statistic"] = tables["hosmer_lemeshow"][-1]["statistic"]
     published["variation"] = tables["rating_scale"][0]["variation"]
     hidden = [place for place, row in enumerate(tables["grades"]) if row["events"] is None]

@@ -97,8 +97,8 @@ def _hide_side(side: _Side, total: float | None, given_away: Array, least: int) 
         given_away = given_away | to_hide(counts[None], least)
     hidden = to_hide(counts[None], least, given_away)
     if total and total != counts.sum():
+        _show_only_shares_of(rescaled(counts * mean_weights, total), side)
         counts = rescaled(counts, total)
-        _show_only_shares_of(counts * mean_weights, side)
     for index in np.flatnonzero(hidden):
         hide(side.bins[index], side.count, side.share)
     safe = blurred(counts, least)

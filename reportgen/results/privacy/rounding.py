@@ -12,6 +12,7 @@ from reportgen.results.results import Results
 from reportgen.results.shared_rules import ACCEPTANCE, HOSMER_LEMESHOW, SUBGROUP_CALIBRATION
 from reportgen.results.table import ResultColumn, Row
 from reportgen.results.tables.conclusions import Acceptance, Quote
+from reportgen.results.tables.data import SamplingDesign
 from reportgen.results.tables.diagnostics import ResidualBin
 from reportgen.results.tables.models import EvaluationCounts, MetricValue
 from reportgen.results.tables.performance import (
@@ -23,7 +24,8 @@ from reportgen.results.tables.performance import (
     RatingScale,
     Subgroup,
 )
-from reportgen.results.tables.validation import AucTest, Recalibration, SideBySide
+from reportgen.results.tables.validation import AucTest, Optimism, Recalibration, SideBySide
+from reportgen.study.options import MAIN, OPTIMISM_CORRECTED, PRIMARY
 
 R = TypeVar("R", bound=Row)
 
@@ -79,9 +81,13 @@ class _Rounder:
         self.columns(row, self._formats.telling_apart(low(row), high(row), style), estimate, low, high)
 
 
+def _round_measure(measure: MetricValue, rounder: _Rounder) -> None:
+    rounder.interval(measure, METRICS[measure.metric].style, MetricValue.value, MetricValue.low, MetricValue.high)
+
+
 def _round_measures(results: Results, evaluation: EvaluationCounts, rounder: _Rounder) -> None:
     for measure in rows_of(results, MetricValue, evaluation):
-        rounder.interval(measure, METRICS[measure.metric].style, MetricValue.value, MetricValue.low, MetricValue.high)
+        _round_measure(measure, rounder)
     for test in rows_of(results, HosmerLemeshowTest, evaluation):
         rounder.columns(test, "f2", HosmerLemeshowTest.statistic)
         rounder.columns(test, "p", HosmerLemeshowTest.p_value, HosmerLemeshowTest.p_large_sample)
@@ -96,6 +102,23 @@ def _round_measures(results: Results, evaluation: EvaluationCounts, rounder: _Ro
         rounder.interval(line, "f3", Recalibration.slope, Recalibration.slope_low, Recalibration.slope_high)
         rounder.columns(line, "f0", Recalibration.statistic)
         rounder.columns(line, "p", Recalibration.p_value)
+
+
+def _round_corrected(results: Results, rounder: _Rounder) -> None:
+    """They repeat the apparent measures and the widths of their intervals."""
+    for measure in results[MetricValue].of(sample=OPTIMISM_CORRECTED):
+        _round_measure(measure, rounder)
+    for row in results[Optimism]:
+        rounder.columns(row, METRICS[row.metric].style, Optimism.apparent, Optimism.corrected)
+        rounder.columns(row, "f4", Optimism.optimism)
+
+
+def _round_effective_rows(results: Results, rounder: _Rounder) -> None:
+    """Under equal weights, their decimals tell how many rows were read."""
+    for design in results[SamplingDesign]:
+        rounder.columns(design, "f0", SamplingDesign.effective_rows)
+    for grade in results[Grade]:
+        rounder.columns(grade, "f0", Grade.effective_rows)
 
 
 def _round_comparisons(results: Results, evaluation: EvaluationCounts, rounder: _Rounder) -> None:
@@ -160,6 +183,9 @@ def round_as_printed(results: Results) -> None:
         _round_hidden_groups(results, evaluation, rounder)
         _round_criteria(results, evaluation, rounder)
         _round_findings(results, evaluation, rounder)
+    if evaluations.of(model=PRIMARY, sample=MAIN):
+        _round_corrected(results, rounder)
+    _round_effective_rows(results, rounder)
     if evaluations:
         for quote in results[Quote].without(Quote.style.among(("text", "count"))):
             rounder.columns(quote, quote.style, Quote.value)

@@ -10,14 +10,22 @@ from reportgen.results.rows import Rows
 from reportgen.results.shared_rules import PSI, SAMPLE_WITHHELD
 from reportgen.results.table import Row
 from reportgen.results.tables.conclusions import Review
-from reportgen.results.tables.data import DataSource, FlowStep, Loss, MissingValues, ReadingNote, SampleCounts
+from reportgen.results.tables.data import (
+    DataSource,
+    FlowStep,
+    Loss,
+    MissingValues,
+    ReadingNote,
+    SampleCounts,
+    SamplingDesign,
+)
 from reportgen.results.tables.models import BaselineSummary, EvaluationCounts, FitSummary
 from reportgen.results.tables.validation import AucTest, Shift, ShiftBin, SideBySide
 from reportgen.stats.small_cells import has_few_outcomes, is_small
 from reportgen.study.options import MAIN
 
 # These stay where a sample's outcomes are withheld. Any other table with a column `sample` loses that sample's rows.
-_WITHOUT_OUTCOMES = (DataSource, ReadingNote, FlowStep, SampleCounts, Review, Shift, ShiftBin, Loss)
+_WITHOUT_OUTCOMES = (DataSource, ReadingNote, FlowStep, SampleCounts, SamplingDesign, Review, Shift, ShiftBin, Loss)
 
 
 def _totals_of(sample: str, flow: Rows[FlowStep]) -> list[FlowStep]:
@@ -37,12 +45,19 @@ def _hide_losses(results: Results, least: int) -> None:
             hide_all(loss)
 
 
+def _hide_degrees_of_freedom(results: Results, sample: str) -> None:
+    """A stratum costs one unless some of its units have left, so they count the strata that lost any."""
+    for design in results[SamplingDesign].of(sample=sample).having(SamplingDesign.strata):
+        hide(design, SamplingDesign.df)
+
+
 def hide_flow(results: Results, least: int) -> bool:
     """A small step takes the number of rows read with it. Returns whether the number of eligible rows must go too."""
     flow = results[FlowStep]
     small = flow.where(lambda step: is_small(step.rows, least) or is_small(step.records, least))
     for step in small:
         hide_all(step)
+        _hide_degrees_of_freedom(results, step.sample)
         for total in _totals_of(step.sample, flow):
             hide_all(total)
     _hide_losses(results, least)
@@ -57,6 +72,8 @@ def _withhold_sample(counts: SampleCounts, results: Results) -> None:
         return vars(row).get(SampleCounts.sample.name) == counts.sample
 
     hide(counts, SampleCounts.events, SampleCounts.rate, SampleCounts.population_rate)
+    for design in results[SamplingDesign].of(sample=counts.sample):
+        hide(design, SamplingDesign.effective_rows)
     for table in tables_of(results, Row):
         if not isinstance(table[0], _WITHOUT_OUTCOMES):
             remove(table, is_of_the_sample)
@@ -69,23 +86,20 @@ def _withhold_sample(counts: SampleCounts, results: Results) -> None:
 def hide_small_samples(results: Results, least: int) -> None:
     """Every measure and curve of a sample with so few events or non-events would give their number away."""
     for counts in results[SampleCounts]:
-        if is_small(counts.events, least) or is_small(counts.rows - counts.events, least):
+        if has_few_outcomes(counts.rows, counts.events, least):
             _withhold_sample(counts, results)
 
 
-def _rate_tells_a_small_count(baseline: BaselineSummary, least: int) -> bool:
-    """A given model's event rate, times its rows, is its events."""
-    return has_few_outcomes(baseline.observations, baseline.rate, least)
-
-
 def hide_small_baseline(results: Results, least: int) -> None:
-    for baseline in results[BaselineSummary].having(BaselineSummary.rate):
-        if _rate_tells_a_small_count(baseline, least):
+    """A given model's event rate tells how many events it had."""
+    for baseline in results[BaselineSummary]:
+        if has_few_outcomes(baseline.observations, baseline.events_seen, least):
             hide(baseline, BaselineSummary.rate)
 
 
 def _hide_rows_scored(evaluation: EvaluationCounts, results: Results) -> None:
     hide(evaluation, EvaluationCounts.rows, EvaluationCounts.events)
+    evaluation.rounded = True  # the Brier score and its scaled form give the event rate, and that is a fraction
     for compared in results[SideBySide].of(sample=evaluation.sample):
         hide(compared, SideBySide.rows)
     for test in results[AucTest].of(sample=evaluation.sample):

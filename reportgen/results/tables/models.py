@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reportgen.results.table import Key, Row, Value, optional
+from reportgen.results.table import Key, Row, Unstored, Value, optional
 from reportgen.results.tables.shapes import ChiSquareTest, Interval, OfEvaluation, Tally
 
 
@@ -72,6 +72,7 @@ class BaselineSummary(Row, table="baseline"):
     """The development sample of a saved model."""
 
     observations: Value[float]
+    events_seen: Unstored[float]
     rate: Value[float]
     auc: Value[float]
     cross_validated_auc: Value[float]

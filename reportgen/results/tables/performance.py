@@ -75,7 +75,7 @@ class HosmerLemeshowGroup(OfEvaluation, Tally, table="hosmer_lemeshow_groups"):
 
     g: Key[int]
     group: Key[int]
-    weighted_events: Value[float] = optional(math.nan)  # what `expected` is held against under sampling weights
+    weighted_events: FromCount = optional(math.nan)  # what `expected` is held against under sampling weights
     expected: Value[float]
     predicted: Public[float]
     lowest: Public[float]
@@ -143,7 +143,7 @@ class Grade(OfEvaluation, Tally, Interval, table="grades"):
 
     grade: Key[str]
     observed: Value[float]
-    effective_rows: Value[float] = optional(math.nan)  # what the tests take for `rows`, under clusters or weights
+    effective_rows: FromCount = optional(math.nan)  # what the tests take for `rows`, under clusters or weights
     predicted: Public[float] = optional(math.nan)
     p_jeffreys: Value[float] = optional(math.nan)
     p_binomial: Value[float] = optional(math.nan)
