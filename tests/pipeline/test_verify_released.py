@@ -194,5 +194,5 @@ def test_the_version_took_utc_for_times_without_a_zone_and_read_hidden_sheets():
 def test_the_version_let_typed_coefficients_take_their_centre_from_the_data():
     model = {"formula": "y ~ z", "coefficients": {"(Intercept)": -0.5, "z": 0.6}}
     released = ReleasedSpec({"data": {"derive": {"z": "scale(age)"}}, "model": model}, [], Results())
-    assert analysis.open_study(released.load(people()), people()).main.total == 600
+    assert analysis.open_study(released.load(people()), people()).main.n_people == 600
     assert "would have to learn scale(age)" in released.notes[-1]

@@ -30,6 +30,11 @@ def account_for(changes: list[Change], subject: Subject, found: Verification) ->
     if runs.stored.verdict != runs.fresh.verdict:
         decisive = conventions.verdict_reasons(runs, changes, reasons)
         found.differences.append(other_verdict(runs.stored, runs.fresh, decisive))
+    for model, why in conventions.other_models(runs).items():
+        found.differences.append(
+            f"model {model}: it would now have other terms, so its numbers could not be confirmed. That is because of "
+            f"a convention corrected since version {VERSION}: {why}. Make the report again."
+        )
     explained: dict[str, list[Change]] = {}
     for change, reason in zip(changes, reasons, strict=True):
         if reason:

@@ -7,7 +7,7 @@ stays a plain difference. A finding is covered with the table that it is drawn f
 from collections.abc import Callable, Sequence
 
 from reportgen.pipeline.verify.change import Change, value_in
-from reportgen.pipeline.verify.conventions import bins, fits, grades, judging, measures
+from reportgen.pipeline.verify.conventions import bins, clusters, fits, grades, judging, measures, selection
 from reportgen.pipeline.verify.conventions.runs import Runs as Runs
 from reportgen.results.differences import same
 from reportgen.results.findings import Finding
@@ -17,10 +17,13 @@ from reportgen.results.tables.models import FitSummary
 
 _COPIED = 1e-12  # the tolerance for a number that is only repeated
 _FEW_EVENTS = "a sample with under 20 events or non-events can no longer earn a pass"
+_SELECTION = "under clusters, selection now charges each parameter its design effect"
 # The first that applies is named.
 CONVENTIONS: dict[str, Callable[[Runs, Change], bool]] = {
     "a fit now converges on very uneven groups": fits.fit_converges,
     "is.na() is now true of a value that was imputed": fits.is_na_beside_impute,
+    "the Brier score, the ICI and the corrected measures now have intervals": measures.new_interval,
+    _SELECTION: selection.by_design_effect,
     "a lowest risk that many rows share is now a group of its own": bins.tied_floor,
     "a value that many rows hold is now a bin of its own, for PSI and information value": bins.peaks,
     "PSI and information value now count the rows with gaps or new levels": bins.all_rows,
@@ -38,6 +41,7 @@ CONVENTIONS: dict[str, Callable[[Runs, Change], bool]] = {
     "a reference sample for stability is no longer judged": judging.reference_not_judged,
     "a warning is now a note where it could be chance or the author's criterion is met": judging.only_a_note,
     "a coefficient inside an interaction or a curve no longer has a ratio of its own": fits.ratio_within_terms,
+    "an odds ratio of exactly 1 is no longer translated into risks": fits.ratio_of_one,
     "numbers that are codes are now kept whole as subgroups": bins.codes_as_subgroups,
     "a row that alone decides a coefficient now has no Cook's distance or shift": fits.full_leverage,
     "under weights, a resample's copies of one person now share a fold": fits.weighted_lambda,
@@ -46,6 +50,10 @@ CONVENTIONS: dict[str, Callable[[Runs, Change], bool]] = {
     "rows without an outcome no longer count among those lost to gaps": measures.outcome_apart_from_gaps,
     "the event rate of lost rows now includes those with an unseen level": measures.unseen_among_lost,
     "a reversed ranking no longer meets a criterion on KS": judging.ks_backwards,
+    "every interval and test now allows for clusters": clusters.intervals_and_tests,
+    "a term's own p-value now allows for clusters, so it has no second one": clusters.robust_p,
+    "clustered errors under the identity link now have the same factor as all others": clusters.least_squares_errors,
+    "AIC, BIC, Cook's distance and the rows needed now allow for the design effect": clusters.design_effect,
     _FEW_EVENTS: judging.few_events,
 }
 
@@ -67,6 +75,11 @@ def explain(runs: Runs, changes: Sequence[Change]) -> list[str | None]:
         if reasons[index] is None and change.concerns(Acceptance, ACCEPTANCE, Quote):
             reasons[index] = next((reason for source, reason in explained if _repeats(change, source)), None)
     return reasons
+
+
+def other_models(runs: Runs) -> dict[str, str]:
+    """The models to which a convention gives other terms, each with that convention."""
+    return dict.fromkeys(selection.with_other_terms(runs), _SELECTION)
 
 
 def _is_decisive(change: Change) -> bool:

@@ -40,7 +40,7 @@ def fit_converges(runs: Runs, change: Change) -> bool:
     return is_mended and no_longer_fails and not change.concerns(*_OF_THE_DATA)
 
 
-def _of_a_fit(change: Change, model: str) -> bool:
+def of_a_fit(change: Change, model: str) -> bool:
     """Whether a change is in something that follows from a model's coefficients."""
     is_finding_on_data = change.rule in RULES and RULES[change.rule].section == "data"
     if is_finding_on_data or change.concerns(*_OF_THE_DATA):
@@ -50,7 +50,7 @@ def _of_a_fit(change: Change, model: str) -> bool:
 
 def is_na_beside_impute(runs: Runs, change: Change) -> bool:
     for name, model in runs.study.models.items():
-        if model.regression and model.regression.design.sees_imputed_gaps and _of_a_fit(change, name):
+        if model.regression and model.regression.design.sees_imputed_gaps and of_a_fit(change, name):
             parts = [part for text in model.regression.design.variables for part in walk(parse(text))]
             tested = names(*(part for part in parts if isinstance(part, Call) and part.function == "is.na"))
             imputed = [column for column in tested if column in model.regression.imputed]
@@ -66,6 +66,14 @@ def ratio_within_terms(runs: Runs, change: Change) -> bool:
         return False
     name = change.key(Coefficient.name)
     return any(row.name == name and is_absent(row.ratio) for row in runs.fresh[Coefficient].of(model=change.model))
+
+
+def ratio_of_one(runs: Runs, change: Change) -> bool:
+    """A lasso gives that to each term that it drops."""
+    if not (change.concerns(Translation) and change.is_dropped):
+        return False
+    name = change.key(Translation.name)
+    return any(row.name == name and row.ratio == 1 for row in runs.fresh[Coefficient].of(model=change.model))
 
 
 def full_leverage(runs: Runs, change: Change) -> bool:

@@ -14,6 +14,7 @@ from reportgen.results.tables.shapes import Interval
 from reportgen.results.tables.validation import Recalibration
 from reportgen.sections.data.source.losses import DROPPED_EVENT_RATE, DROPPED_ROWS, MISSING_OUTCOME
 from reportgen.sections.validation.sample_size import SAMPLE_SIZE
+from reportgen.study.options import OPTIMISM_CORRECTED
 
 _EQUAL = 1e-9
 _LAST_DIGIT_OF_A_SHARE = 0.001
@@ -48,6 +49,12 @@ def one_outcome_interval(runs: Runs, change: Change) -> bool:
         return False
     evaluations = runs.fresh[EvaluationCounts].of(model=change.model, sample=change.sample)
     return bool(evaluations.without(EvaluationCounts.both_outcomes))
+
+
+def new_interval(_: Runs, change: Change) -> bool:
+    is_corrected = change.concerns(MetricValue) and change.sample == OPTIMISM_CORRECTED
+    had_none = _is_of_metric(change, "brier", "ici") or is_corrected
+    return had_none and change.is_in(MetricValue.low, MetricValue.high) and is_absent(change.before)
 
 
 def share_rounded_down(_: Runs, change: Change) -> bool:
