@@ -1,4 +1,4 @@
-"""Brier's (1950) score, the mean of (y − p)²; and its scaled form, the share of the score ȳ(1 − ȳ) that is saved."""
+"""Brier's (1950) score, the mean of (y − p)²; and its scaled form, the share saved of the score for one common risk."""
 
 import numpy as np
 
