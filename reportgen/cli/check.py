@@ -11,7 +11,9 @@ from reportgen.errors import listed
 from reportgen.formats import Formats
 
 if TYPE_CHECKING:
+    from reportgen.data.options import DataOptions
     from reportgen.frame import Column
+    from reportgen.study.sample import Sample
     from reportgen.study.study import Study
 
 _MOST_MODEL_COLUMNS = 40
@@ -88,6 +90,23 @@ def _whole(count: float) -> str:
     return Formats()(count, "whole")
 
 
+def _sampling(sample: "Sample", data: "DataOptions") -> Iterator[str]:
+    sampling = sample.sampling
+    if not sample.frame.size:
+        return
+    if data.weights and data.weights in sample.frame:
+        yield f"  Frequencies ({data.weights}): {_values(sample.frame[data.weights])}"
+    if sampling.sampling_weights is not None:
+        yield f"  Sampling weights ({data.sampling_weights}): {_values(sample.frame[str(data.sampling_weights)])}"
+    if sampling.strata is not None:
+        yield f"  Strata ({data.strata}): {_whole(len(set(sampling.strata.tolist())))}"
+    if sampling.clusters is not None:
+        yield f"  Clusters ({data.cluster}): {_whole(len(sampling.numbered_clusters[1]))}"
+    for key, name in data.sampling_columns.items():
+        if name and name not in sample.frame:
+            yield f"  It has no column '{name}', so data.{key} does not apply to it"
+
+
 def _samples(study: "Study") -> Iterator[str]:
     for name, sample in study.built.by_name.items():
         start, *exclusions = sample.flow
@@ -95,6 +114,7 @@ def _samples(study: "Study") -> Iterator[str]:
         yield f"Sample {name}: {_whole(sample.n_people)} of {_whole(start.people)} rows kept, {events}"
         for step in exclusions:
             yield f"  {step.why}: {_whole(step.people)}"
+        yield from _sampling(sample, study.options.data)
 
 
 def _models(study: "Study") -> Iterator[str]:

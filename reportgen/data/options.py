@@ -146,15 +146,21 @@ class DataOptions(ColumnRules, Source):
     level_labels: dict[str, dict[str, str]] = Field(default_factory=dict)
     """For each column, the names that the report shows for its levels."""
     weights: str | None = None
-    """A column of whole-number frequencies: each row stands for that many people who were all observed."""
+    """A column of whole-number frequencies: each row stands for that many people who were all observed. A survey's
+    weights go in `sampling_weights`.
+    """
     sampling_weights: str | None = None
-    """A column of survey weights: how much of the population each person represents. Their scale does not matter."""
+    """A column of survey weights: how much of the population each person represents. Their scale does not matter.
+    Estimates are weighted, and counts stay those of the people seen. Not with `population_rate`.
+    """
     cluster: str | None = None
     """A column that groups rows which are not independent: a customer's, a patient's, a survey's primary unit. Every
     interval and test allows for it, and splits keep a cluster whole.
     """
     strata: str | None = None
-    """A column of the strata within which a survey drew its clusters or its people."""
+    """A column of the strata within which a survey drew its clusters or its people. A cluster's label is read within
+    its stratum.
+    """
     keep_defaulted: bool = False
     """Under the credit profile, keep the rows whose given PD is exactly 1. Otherwise they are already in default."""
     population_rate: Share | None = None

@@ -28,3 +28,16 @@ def with_statsmodels(likelihood: Likelihood, columns: Any, start: Array | None =
         )
         model = GLM(likelihood.y, columns, family, offset=likelihood.offset, freq_weights=likelihood.weights)
         return model.fit(start_params=start if name == "log" else None, tol=1e-10, tol_criterion="params", maxiter=200)
+
+
+def with_covariance(refit: Any, covariance: Array, df: float) -> Any:
+    """The same results, with errors, limits and Wald tests from a design's covariance and Student's t."""
+    from statsmodels.genmod.generalized_linear_model import GLMResults, GLMResultsWrapper
+
+    results = GLMResults(refit.model, refit.params.to_numpy(), covariance / refit.scale, refit.scale, use_t=True)
+    results.cov_type = "design-based"
+    results.df_resid_inference = df
+    results.method = refit.method
+    results.converged = refit.converged
+    results.fit_history = refit.fit_history
+    return GLMResultsWrapper(results)

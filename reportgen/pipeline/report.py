@@ -12,7 +12,7 @@ from reportgen.document import wording
 from reportgen.document.blocks import Document
 from reportgen.errors import RefusedError
 from reportgen.formats import utf8
-from reportgen.models.replicate import with_statsmodels
+from reportgen.models.replicate import with_covariance, with_statsmodels
 from reportgen.pipeline import analysis, computing, output
 from reportgen.pipeline.assemble import PresentationError, assemble, assemble_brief
 from reportgen.pipeline.history import history
@@ -115,7 +115,10 @@ class Report:
         return risks
 
     def to_statsmodels(self, model: str = PRIMARY) -> Any:
-        """The model refitted as a statsmodels GLM, with identical rows merged into frequency weights."""
+        """The model refitted as a statsmodels GLM, with identical rows merged into frequency weights.
+
+        Under clusters, strata or sampling weights, it has the report's covariance and degrees of freedom.
+        """
         import pandas as pd
 
         fitted = self.study.models[model].fitted
@@ -123,9 +126,11 @@ class Report:
             raise RefusedError("Only a model that was fitted here, without a penalty, has a statsmodels form.")
         fit = fitted.fit
         names = [column.name for column, kept in zip(fitted.regression.design.columns, fit.kept, strict=True) if kept]
-        return with_statsmodels(
-            fit.likelihood, pd.DataFrame(fit.likelihood.x[fit.kept].T, columns=names), fit.coefficients[fit.kept]
-        )
+        columns = pd.DataFrame(fit.likelihood.x[fit.kept].T, columns=names)
+        refit = with_statsmodels(fit.likelihood, columns, fit.coefficients[fit.kept])
+        if fitted.sampling.is_simple:
+            return refit
+        return with_covariance(refit, fitted.inference.covariance[fit.kept][:, fit.kept], fitted.inference.df)
 
     @cached_property
     def _document(self) -> Document:

@@ -13,7 +13,7 @@ import reportgen
 from reportgen.results import results_json
 from reportgen.study import parallel
 from tests.support.pdf_edits import replace_in_attachment
-from tests.support.runs import cli, people, run
+from tests.support.runs import cli, people, rows_of, run
 
 pytestmark = pytest.mark.usefixtures("project")
 
@@ -151,15 +151,17 @@ def test_history_tracks_changes_and_a_period_can_be_run_again(invoke):
             diagnostics={"discrimination": True},
         )
         report.write(f"out/{period}", "json")
-        return report.results
+        return report
 
     month("2026-9", "y ~ age + dose + smoker")
     second = month("2026-10", "y ~ noise")
-    assert second["history"].column("period") == ["2026-9", "2026-10"]
-    assert [(row["change"], row["rule"]) for row in second["history_findings"]] == [("opened", "discrimination")]
-    assert second["history_inputs"].first(subject="Spec: model.formula")["after"] == "y ~ noise"
-    assert month("2026-11", "y ~ age + dose + smoker")["history_findings"].column("change") == ["closed"]
-    assert results_json.to_json(month("2026-10", "y ~ noise")) == results_json.to_json(second)
+    assert rows_of(second, "history").column("period") == ["2026-9", "2026-10"]
+    assert [(row["change"], row["rule"]) for row in rows_of(second, "history_findings")] == [
+        ("opened", "discrimination")
+    ]
+    assert rows_of(second, "history_inputs").first(subject="Spec: model.formula")["after"] == "y ~ noise"
+    assert rows_of(month("2026-11", "y ~ age + dose + smoker"), "history_findings").column("change") == ["closed"]
+    assert results_json.to_json(month("2026-10", "y ~ noise").results) == results_json.to_json(second.results)
     assert len(list(Path("past").glob("*.json"))) == 3
     done = invoke("diff", "past/2026-9.json", "out/2026-10")
     assert (done.exit_code, "metric=auc" in done.output, "Finding opened" in done.output) == (1, True, True)

@@ -65,7 +65,7 @@ _COMMON_GIVEN_NAMES = frozenset(
 )
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     """'patientID' and 'Patient_id' both give 'patient id'."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
@@ -74,7 +74,7 @@ def _words(name: str) -> str:
 def _is_person(text: str) -> bool:
     if _TITLE_OR_INITIAL.match(text) or _NUMBERED_PERSON.fullmatch(text):
         return True
-    given_first = _words(text.rpartition(",")[2]).split()  # "Smith, Jane" too
+    given_first = words_of(text.rpartition(",")[2]).split()  # "Smith, Jane" too
     return 0 < len(given_first) <= 4 and given_first[0] in _COMMON_GIVEN_NAMES
 
 
@@ -134,7 +134,7 @@ def _is_free_text(words: str, levels: Sequence[str], counts: Array) -> bool:
 
 def suspicion(name: str, column: Column) -> str | None:
     """Why a column's values should stay out of a report unless they are asked for, or None."""
-    words = _words(name)
+    words = words_of(name)
     if column.kind == "number":
         values = column.values[np.isfinite(column.values)]
         return IDENTIFIER if _numbers_identify(words, values) else None
@@ -151,7 +151,7 @@ def suspicion(name: str, column: Column) -> str | None:
 
 def may_quote(name: str, text: str) -> bool:
     """Whether a message may show one cell, judged without the rest of its column."""
-    words = _words(name)
+    words = words_of(name)
     if any(pattern.fullmatch(words) for pattern in (_PERSONAL_NAME, _ADDRESS_NAME, _KEY_NAME, _TEXT_NAME)):
         return False
     return not (_is_sentence(text) or _CONTACT.search(text) or _is_person(text))
@@ -159,4 +159,4 @@ def may_quote(name: str, text: str) -> bool:
 
 def names_a_key(name: str) -> bool:
     """Whether a column's name is like those of identifiers."""
-    return any(pattern.fullmatch(_words(name)) for pattern in (_PERSONAL_NAME, _NUMBER_NAME, _KEY_NAME, _ROW_NAME))
+    return any(pattern.fullmatch(words_of(name)) for pattern in (_PERSONAL_NAME, _NUMBER_NAME, _KEY_NAME, _ROW_NAME))

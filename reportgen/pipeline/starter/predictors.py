@@ -10,6 +10,7 @@ from reportgen.data.typing.identifiers import suspicion
 from reportgen.evaluation.measures.auc import AUC
 from reportgen.evaluation.scored import Scored
 from reportgen.frame import Column, Frame
+from reportgen.pipeline.starter.sampling import design_columns
 from reportgen.pipeline.starter.strays import MOST_LEVELS
 from reportgen.pipeline.starter.survey import Survey
 from reportgen.sampling.design import Sampling
@@ -79,8 +80,11 @@ def _complete(frame: Frame, names: Sequence[str]) -> Array:
 def choose(survey: Survey) -> Predictors:
     frame = survey.frame
     left_out = {name: str(problem) for name, problem in survey.unreadable.items()}
+    of_the_design = design_columns(frame)
     for name in frame:
-        if reason := _reason_to_omit(name, frame[name], survey.y):
+        if name in of_the_design:
+            left_out[name] = f"seems to say how the rows were sampled; see data.{of_the_design[name]}"
+        elif reason := _reason_to_omit(name, frame[name], survey.y):
             left_out[name] = reason
     kept = [name for name in frame if name not in left_out]
     while kept and min(_shares(_complete(frame, kept), survey.y)) < 0.5:

@@ -13,7 +13,7 @@ from reportgen import templating
 from reportgen.data.sources.urls import is_url
 from reportgen.formats import printable
 from reportgen.formula.syntax import quote
-from reportgen.pipeline.starter import given, predictors
+from reportgen.pipeline.starter import given, predictors, sampling
 from reportgen.pipeline.starter.strays import Repair
 from reportgen.pipeline.starter.survey import Survey
 
@@ -81,6 +81,7 @@ def compose(survey: Survey, folder: Path) -> str:
         missing={name: repair for name, repair in repairs.items() if repair.missing},
         categories={name: repair.levels for name, repair in repairs.items() if repair.levels},
         numeric=[name for name in survey.numeric if name in used],
+        design=sampling.design_columns(survey.frame),
         given=model,
         terms=terms,
         formula=f"{quote(survey.outcome)} ~ {' + '.join(map(quote, terms)) or 1}",
