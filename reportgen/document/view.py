@@ -22,11 +22,11 @@ from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.table import Row
 from reportgen.results.tables.conclusions import Quote, Review, SectionStatus
-from reportgen.results.tables.data import OutcomeDefinition
+from reportgen.results.tables.data import OutcomeDefinition, SamplingDesign
 from reportgen.results.tables.models import Coefficient, EvaluationCounts, MetricValue, ModelDefinition
 from reportgen.results.tables.shapes import OfEvaluation
 from reportgen.results.tables.validation import FoldPlan
-from reportgen.study.options import PRIMARY
+from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED, PRIMARY
 
 R = TypeVar("R", bound=Row)
 E = TypeVar("E", bound=OfEvaluation)
@@ -155,6 +155,20 @@ class View:
     def has_design(self) -> bool:
         """Whether intervals and tests allow for clusters, strata or sampling weights."""
         return self.clustered or self.weighted or bool(self.outcome.strata)
+
+    def design(self, sample: str = MAIN) -> SamplingDesign | None:
+        """None for independent rows, as those of another source can be even where the study has a design."""
+        drawn = MAIN if sample in (CROSS_VALIDATED, OPTIMISM_CORRECTED) else sample
+        return self[SamplingDesign].of(sample=drawn).first()
+
+    def is_weighted(self, sample: str = MAIN) -> bool:
+        design = self.design(sample)
+        return design is not None and design.weighted
+
+    def is_one_cluster(self, sample: str = MAIN) -> bool:
+        """Such a sample has no intervals and no tests."""
+        design = self.design(sample)
+        return design is not None and design.clusters == 1
 
     @property
     def repeats(self) -> int:

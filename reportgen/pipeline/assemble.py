@@ -99,7 +99,7 @@ def _present_sections(whole: View) -> tuple[list[Chapter], list[tuple[str, str]]
             raise PresentationError(section.name) from error
         if chapter.blocks:
             chapters.append(chapter)
-    return chapters, methods
+    return chapters, [(title, method) for title, method in methods if method]
 
 
 def _add_own_sections(chapters: list[Chapter], view: View) -> None:

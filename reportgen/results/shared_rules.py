@@ -4,6 +4,7 @@ from reportgen.results.rules import Rule
 
 ACCEPTANCE = Rule("acceptance", section="acceptance")
 FEW_EVENTS = Rule("few_events", section="data", breach="below", threshold=100)
+DESIGN_UNKNOWN = Rule("design_unknown", section="data")
 SAMPLE_WITHHELD = Rule("sample_withheld", section="data")
 RISKS_OUTSIDE = Rule("risks_outside", section="models")
 DISCRIMINATION = Rule(

@@ -41,6 +41,10 @@ class Sampling:
         """Whether the people are independent and count alike, as textbook errors and tests assume."""
         return self.clusters is None and self.stratum_sizes is None
 
+    @property
+    def is_one_cluster(self) -> bool:
+        return self.clusters is not None and len(self.numbered_clusters[1]) == 1
+
     @cached_property
     def n_people(self) -> float:
         return float(self.people.sum())

@@ -16,6 +16,7 @@ _FEWEST_RECORDS = 50
 _LARGE_WEIGHT = 5
 _ALIKE = 3  # as a ratio of the two outcomes' median weights
 _PAIRED = 0.75  # a share of the records
+_NEVER_EMPTY = 20  # where all counts are at least this, none was left out for being zero or small
 
 
 def _share_paired(frame: Frame, y: Array) -> float:
@@ -32,6 +33,8 @@ def resemblance(frequencies: Array, y: Array, predictors: Frame) -> Literal["sur
     if np.ptp(of_events) == 0 and np.ptp(of_non_events) == 0 and of_events[0] != of_non_events[0]:
         return "undersampling"
     smaller, larger = sorted([np.median(of_events), np.median(of_non_events)])
-    if smaller >= _LARGE_WEIGHT and larger <= _ALIKE * smaller and _share_paired(predictors, y) < _PAIRED:
-        return "survey"
-    return None
+    if smaller < _LARGE_WEIGHT or larger > _ALIKE * smaller:
+        return None
+    # A survey with a common outcome and few kinds of person has many twins by chance, but not one for everybody.
+    paired_in_a_table = 1 if frequencies.min() >= _NEVER_EMPTY else _PAIRED
+    return "survey" if _share_paired(predictors, y) < paired_in_a_table else None

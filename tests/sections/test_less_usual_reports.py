@@ -11,7 +11,7 @@ from scipy import special
 
 from tests.support.by_hand import Risks, glm
 from tests.support.reading_back import Page, printed
-from tests.support.runs import people, rows_of, run
+from tests.support.runs import PublishedRows, people, rows_of, run
 from tests.support.scenarios import LATER, counts, given, parts, ranked, samples, scaled, showing
 from tests.support.stored import Run
 
@@ -125,7 +125,7 @@ def test_a_criterion_on_a_challenger_does_not_excuse_the_primary_model():
     frame = ranked(0.6, 300).assign(other=lambda frame: frame.p)
     acceptance = [{"metric": "auc", "min": 0.55, "model": "rival"}]
     report = given(frame, challengers={"rival": {"predictions": "other"}}, acceptance=acceptance)
-    assert report.results.findings.first(rule="discrimination")["status"] == "warn"
+    assert PublishedRows(report.findings).first(rule="discrimination")["status"] == "warn"
     assert "discriminates poorly" in Page.of(report).verdict
 
 
@@ -135,7 +135,7 @@ def test_a_criterion_on_a_challenger_does_not_excuse_the_primary_model():
 def test_a_criterion_excuses_a_finding_only_in_its_own_sample():
     frame = parts(main=ranked(0.6, 300), first=ranked(0.6, 300), second=ranked(0.6, 300))
     acceptance = [{"metric": "auc", "min": 0.55, "sample": "first"}]
-    findings = given(frame, samples=samples("first", "second"), acceptance=acceptance).results.findings
+    findings = PublishedRows(given(frame, samples=samples("first", "second"), acceptance=acceptance).findings)
     statuses = {row["sample"]: row["status"] for row in findings.where(rule="discrimination")}
     assert (statuses["first"], statuses["second"]) == ("note", "warn")
 
@@ -143,7 +143,7 @@ def test_a_criterion_excuses_a_finding_only_in_its_own_sample():
 def test_a_finding_has_the_nearest_of_its_bounds_as_its_threshold():
     bounds = {"min": 0.5, "warn_min": 0.8, "warn_max": 1.2, "max": 2}
     report = given(scaled(1.25), acceptance=[{"metric": "observed_expected", **bounds}])
-    finding = report.results.findings.first(rule="acceptance")
+    finding = PublishedRows(report.findings).first(rule="acceptance")
     assert (finding["status"], finding["threshold"]) == ("warn", 1.2)
     assert finding["message"].endswith("at least 0.5 and at most 2; warning below 0.8 or above 1.2).")
 
@@ -251,7 +251,7 @@ def test_a_few_events_among_the_rows_left_out_are_withheld():
     report = given(frame, document=SMALL)
     (lost,) = stored(report)["losses"]
     assert (lost["with_outcome"], lost["events"]) == (None, None)
-    finding = report.results.findings.first(rule="dropped_event_rate")
+    finding = PublishedRows(report.findings).first(rule="dropped_event_rate")
     assert (finding["status"], finding["value"]) == ("warn", None)
     assert "3.3%" not in Page.of(report).text
 

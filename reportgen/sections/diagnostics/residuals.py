@@ -145,6 +145,8 @@ def compute(study: Study, _: NoOptions, results: Results) -> None:
     fitted = study.primary.fitted
     if fitted is None or fitted.fit.status != "ok":
         raise NotApplicableError("no_regular_fit")
+    if fitted.sampling.is_one_cluster:
+        raise NotApplicableError("one_cluster")
     _add_bins(fitted, results)
     _judge(results[ResidualBin], results)
     _add_curves(fitted, results)

@@ -179,6 +179,8 @@ def compute(study: Study, options: SpecificationOptions, results: Results) -> No
     design = fitted.regression.design
     if whole.likelihood.link.name == "identity" or study.primary.options.penalty or whole.rank < 2:
         raise NotApplicableError("no_likelihood_fit")
+    if fitted.sampling.is_one_cluster:
+        raise NotApplicableError("one_cluster")
 
     _add_link_test("link", fitted.inference.link_test(), results)
     inference = _subsample(fitted.inference)
@@ -231,11 +233,15 @@ def _table(view: View, rows: Sequence[SpecificationTest]) -> Table:
     table = TableBuilder(rows)
     table.add(view.say("test"), lambda row: _name(view, row))
     table.add(view.say("df"), SpecificationTest.df, style="whole")
-    table.add(view.say("chi_square"), SpecificationTest.statistic, style="f2")
+    table.add(view.say("likelihood_chi_square"), SpecificationTest.statistic, style="f2")
     table.add(view.say("p"), SpecificationTest.p_value, style="p")
     if any(row.terms for row in rows):
         table.add(view.say("holms_p"), lambda row: row.p_holm if row.terms else "", style="p")
-    return table.build(view.say("caption"), group=lambda row: view.say("heading", kind=row.kind))
+    return table.build(
+        view.say("caption"),
+        group=lambda row: view.say("heading", kind=row.kind),
+        note=view.say("under_likelihood_tests"),
+    )
 
 
 def present(view: View) -> Iterator[Block]:

@@ -86,7 +86,9 @@ def _judge(results: Results) -> None:
     best = Rows(alternatives).where(FitSummary.status == "ok").having(FitSummary.aic).ordered(FitSummary.aic).first()
     if best:
         gain = (own.aic - best.aic) / own.design_effect
-        results.check(LINK_CHOICE, gain, model=PRIMARY, link=best.link, change=best.aic - own.aic)
+        results.check(
+            LINK_CHOICE, gain, model=PRIMARY, link=best.link, change=best.aic - own.aic, design_effect=own.design_effect
+        )
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
@@ -114,6 +116,7 @@ def _lead(view: View, fits: Rows[FitSummary]) -> Text:
         are_all_ranked=len(ranked) == len(fits),
         lowest=[fit.link for fit in ranked if fit.aic - ranked[0].aic < _SAME_AIC],
         spread=spread,
+        design_effect=fits[0].design_effect,
         fits_differ=view.results.breaches(LINK_CHOICE, spread / fits[0].design_effect),
         risks_differ=mean_gap > _NOTABLE_MEAN_GAP,
         widest=widest,

@@ -262,9 +262,11 @@ def _fit_table(view: View, fit: FitSummary) -> Table:
     table.add(view.say("deviance"), FitSummary.deviance, style="f1")
     table.add(view.say("aic"), FitSummary.aic, style="f1")
     table.add(view.say("bic"), FitSummary.bic, style="f1")
+    if view.has_design and not view.is_one_cluster():
+        table.add(view.say("design_effect"), FitSummary.design_effect, style="f2")
     table.add(view.say("mcfadden_r2"), FitSummary.mcfadden_r2, style="f3")
     table.add(view.say("nagelkerke_r2"), FitSummary.nagelkerke_r2, style="f3")
-    return table.build(view.say("fit_caption"))
+    return table.build(view.say("fit_caption"), note=view.say("under_fit"))
 
 
 def present(view: View) -> Iterator[Block]:

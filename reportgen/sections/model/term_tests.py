@@ -57,6 +57,8 @@ def _tests(model: str, fitted: FittedRegression) -> Iterator[TermTest]:
 
 
 def compute(study: Study, _: NoOptions, results: Results) -> None:
+    if study.main.sampling.is_one_cluster:
+        raise NotApplicableError("one_cluster")
     for model in study.models.values():
         if model.fitted and model.fitted.has_inference:
             tests = Rows(_tests(model.name, model.fitted))
@@ -87,13 +89,15 @@ def _lead(view: View, model: str, tests: Rows[TermTest]) -> Text:
 
 
 def _table(view: View, model: str, tests: Rows[TermTest], *, bulk: bool) -> Table:
+    are_walds = view[ModelDefinition].of(model=model)[0].link == "identity"
     table = TableBuilder(tests, most=_MOST_ROWS)
     table.add(view.say("term"), lambda test: view.term(test.term, model))
     table.add(view.say("df"), TermTest.df, style="whole")
     table.add(view.say("deviance"), TermTest.deviance, style="f1")
-    table.add(view.say("chi_square"), TermTest.statistic, style="f2")
+    table.add(view.say("chi_square" if are_walds else "likelihood_chi_square"), TermTest.statistic, style="f2")
     table.add(view.say("p"), TermTest.p_value, style="p")
-    return table.build(view.say("caption", model=model), bulk=bulk)
+    note = view.say("under_wald_tests" if are_walds else "under_likelihood_tests")
+    return table.build(view.say("caption", model=model), note=note, bulk=bulk)
 
 
 def _note(view: View) -> Text:

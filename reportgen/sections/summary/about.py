@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from reportgen.document.view import View
+from reportgen.results.findings import Finding
+from reportgen.results.shared_rules import DESIGN_UNKNOWN
 from reportgen.results.tables.conclusions import Acceptance, Review
 from reportgen.results.tables.data import DataSource, SampleCounts
 from reportgen.results.tables.models import BaselineSummary, EvaluationCounts, ModelTerm
@@ -62,9 +64,18 @@ def _on_the_sample(view: View, *, shows_several: bool) -> Iterator[str]:
             yield view.say("from_other_samples")
 
 
+def _allows_for_design(view: View) -> bool:
+    """Whether the study's design is known, and gives intervals, in every sample under review."""
+    samples = _samples_under_review(view)
+    is_unknown = view.results.raised(DESIGN_UNKNOWN).where(Finding.sample.among(samples))
+    return view.has_design and not is_unknown and not any(map(view.is_one_cluster, samples))
+
+
 def paragraph(view: View, *, shows_several: bool) -> str:
     sentences = [*_on_the_model(view), view.say("sources", names=_sources(view))]
     if view.outcome.population_rate:
         sentences.append(view.say("population", rate=view.outcome.population_rate))
+    if _allows_for_design(view):
+        sentences.append(view.say("design"))
     sentences.extend(_on_the_sample(view, shows_several=shows_several))
     return " ".join(sentences)

@@ -58,6 +58,7 @@ def _frequencies(view: View, evaluation: EvaluationCounts) -> Text:
             "frequencies",
             role=evaluation.role,
             named_sample=sample if evaluation.role == "new" and sample != MAIN else None,
+            is_weighted=view.is_weighted(sample),
             base=_base(rate, safest),
             rate=rate,
             riskiest=riskiest,

@@ -169,6 +169,8 @@ def _calibration(view: View, sample: str) -> Calibration | None:
     statuses = _on_calibration(view).of(sample=sample).column(Finding.status)
     if "warn" in statuses:
         return "off"
+    if view.is_one_cluster(sample):
+        return None  # no test could have shown a departure
     if not statuses or _measures_with_criteria(view, sample) & _CALIBRATION_MEASURES:
         return None
     if sample == CROSS_VALIDATED and MAIN in miscalibrated_samples(view):

@@ -7,6 +7,7 @@ from reportgen.document.view import View
 from reportgen.results.rows import Rows
 from reportgen.results.tables.conclusions import Acceptance
 from reportgen.results.tables.models import EvaluationCounts, MetricValue
+from reportgen.results.tables.validation import Optimism
 from reportgen.section import Section
 from reportgen.sections.summary import about, conclusion, criteria, measures
 
@@ -64,6 +65,8 @@ def _room_for_findings(view: View, opening: str, n_side_by_side: int) -> float:
         room += _CARDS - (n_side_by_side + 1) * _TABLE_ROW
     elif not view.headline:
         room += _CARDS_AND_FIGURE
+    elif view.headline.role == "fitted" and view[Optimism]:
+        room -= 1  # for the corrected values' intervals on the cards
     return room
 
 

@@ -27,7 +27,10 @@ def _card(view: View, metric: str, evaluation: EvaluationCounts) -> Card:
     if not is_absent(estimate.low):
         details.append(view.say("card_interval", limits=(estimate.low, estimate.high), style=style))
     if evaluation.role == "fitted":
-        details.append(view.say("card_apparent", corrected=view.metric(metric, OPTIMISM_CORRECTED).value, style=style))
+        corrected = view.metric(metric, OPTIMISM_CORRECTED)
+        details.append(view.say("card_apparent", corrected=corrected.value, style=style))
+        if not is_absent(corrected.low):
+            details.append(view.say("card_corrected_interval", limits=(corrected.low, corrected.high), style=style))
     else:
         details.append(view.tag(evaluation.sample))
     return Card(METRICS[metric].title, Cell(estimate.value, style), details)

@@ -23,6 +23,7 @@ from reportgen.results.rules import Rule
 from reportgen.results.shared_rules import TROUBLED_REFITS
 from reportgen.results.tables.models import MetricValue
 from reportgen.results.tables.validation import Optimism, RefitCounts, SelectionFrequency
+from reportgen.sampling.design import Sampling
 from reportgen.section import NotApplicableError, Section
 from reportgen.study import resampling
 from reportgen.study.options import MAIN, OPTIMISM_CORRECTED, PRIMARY
@@ -76,11 +77,23 @@ def _add_selection(fitted: FittedRegression, refits: Sequence[resampling.Attempt
         results.add(SelectionFrequency(model=PRIMARY, term=term.name, share=share, selected=is_selected))
 
 
+def _require_a_choice_of_clusters(sampling: Sampling) -> None:
+    """Without one, every resample is the sample itself, and the model seems to have no optimism."""
+    if sampling.clusters is None:
+        return
+    if sampling.is_one_cluster:
+        raise NotApplicableError("one_cluster")
+    _, strata = sampling.numbered_clusters
+    if len(set(strata)) == len(strata):
+        raise NotApplicableError("one_cluster_in_each_stratum")
+
+
 def compute(study: Study, options: BootstrapOptions, results: Results) -> None:
     model = study.primary
     fitted = model.fitted
     if fitted is None or fitted.fit.status in ("failed", "separated"):
         raise NotApplicableError("no_usable_fit")
+    _require_a_choice_of_clusters(fitted.sampling)
     apparent = study.evaluate(model, MAIN)
     outcome = apparent.outcome
     seed = study.options.seed
@@ -93,11 +106,15 @@ def compute(study: Study, options: BootstrapOptions, results: Results) -> None:
 
 
 def _table(view: View) -> Table:
+    def corrected(row: Optimism) -> tuple[float, float, float]:
+        estimate = view.metric(row.metric, OPTIMISM_CORRECTED)
+        return row.corrected, estimate.low, estimate.high
+
     table = TableBuilder(view[Optimism])
     table.add(view.say("measure"), lambda row: METRICS[row.metric].title)
     table.add(view.say("apparent"), Optimism.apparent, style="f4")
     table.add(view.say("optimism"), Optimism.optimism, style="f4")
-    table.add(view.say("corrected"), Optimism.corrected, style="f4")
+    table.add(view.say("corrected"), corrected, style="f4")
     table.add(view.say("simulation_error"), Optimism.simulation_error, style="f4")
     table.add(view.say("resamples"), Optimism.resamples, style="whole")
     return table.build(view.say("table_caption"))
@@ -119,6 +136,8 @@ def present(view: View) -> Iterator[Block]:
     yield view.lead(
         auc=view[Optimism].first(Optimism.metric == "auc"),
         slope=view[Optimism].first(Optimism.metric == "calibration_slope"),
+        corrected_auc=view.metric("auc", OPTIMISM_CORRECTED),
+        corrected_slope=view.metric("calibration_slope", OPTIMISM_CORRECTED),
         n_resamples=view[RefitCounts].where(RefitCounts.kind == RESAMPLES)[0].refits,
         candidates=terms,
         selected=selected,

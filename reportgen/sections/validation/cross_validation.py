@@ -21,6 +21,7 @@ from reportgen.study.study import Study
 
 _SAMPLES = (MAIN, CROSS_VALIDATED)
 _MEASURES = ("auc", "brier", "deviance_loss", "pearson_loss", "calibration_slope")
+_WITH_INTERVALS = ("auc", "brier")  # a third would not fit the page
 _MOST_MODELS_DRAWN = 4
 
 
@@ -49,7 +50,7 @@ def _table(view: View, models: Sequence[str]) -> Table:
     table = TableBuilder(OfEvaluation(model=model, sample=sample) for model in models for sample in _SAMPLES)
     table.add(view.say("sample"), view.of_sample)
     for metric in _MEASURES:
-        view.add_measure(table, metric)
+        view.add_measure(table, metric, interval=metric in _WITH_INTERVALS)
     return table.build(view.say("table_caption"), group=view.of_model)
 
 

@@ -42,6 +42,11 @@ def _shrunk_r2(fit: FitSummary, n_parameters: int) -> float:
     return fit.cox_snell_r2 * (1 - n_parameters / gain) if gain > n_parameters else math.nan
 
 
+def _design_effect(fitted: FittedRegression, test: str) -> float:
+    """Clusters can leave the overall risk very uncertain, even where they cost the coefficients nothing."""
+    return max(fitted.procedure.costs.intercept, 1) if test == "overall_risk" else fitted.design_effect
+
+
 def _is_met(row: RequiredSize) -> bool:
     """A criterion whose need is unknown is neither met nor missed."""
     return row.needed <= row.observations
@@ -74,7 +79,7 @@ def compute(study: Study, options: SampleSizeOptions, results: Results) -> None:
             RequiredSize(
                 model=PRIMARY,
                 test=test,
-                needed=np.ceil(needed * fitted.design_effect),
+                needed=np.ceil(needed * _design_effect(fitted, test)),
                 observations=round(sampling.n_people),
                 parameters=n_parameters,
                 events_per_parameter=fitted.n_effective_rarer / n_parameters,

@@ -26,7 +26,7 @@ def test_the_event_rate_of_lost_rows_covers_gaps_and_unseen_levels(gaps, events_
 def test_rows_without_an_outcome_raise_one_rule():
     report = given(counts("p", (0.2, 300, 60), (0.3, 200, None)))
     assert [each["value"] for each in found(report, "missing_outcome")] == [0.4]
-    assert not report.results.findings.where(rule="dropped_rows")
+    assert "dropped_rows" not in [finding["rule"] for finding in report.findings]
 
 
 def test_a_row_with_both_kinds_of_gap_is_counted_once():

@@ -57,12 +57,14 @@ def test_clusters_and_filled_gaps_carry_their_cautions(data):
     frame = PLAIN.assign(family=np.arange(400) % 50, x=PLAIN.x.mask(PLAIN.index < 5))
     page = Page.of(run(frame, "y ~ x", data=data))
     clusters = [
-        "Rows are clustered by family. Coefficients and effects have cluster-robust intervals",
-        "still assume independent rows and may be too confident.",
+        "Rows are clustered by family.",
+        "Every interval and test allows for this design.",
     ]
     gaps = "Each gap is filled with one value, learnt from the training rows only. Intervals do not allow for that"
     assert [words in page["data"].text for words in clusters] == ["cluster" in data] * 2
-    assert ("within a sandwich over clusters" in page.facts["Definition and fit"]) == ("cluster" in data)
+    assert ("within a sandwich that allows for the sampling design" in page.facts["Definition and fit"]) == (
+        "cluster" in data
+    )
     assert (gaps in page["data"].text) == ("impute" in data)
 
 

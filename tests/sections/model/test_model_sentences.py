@@ -296,9 +296,12 @@ def test_tests_of_terms_speak_only_of_what_was_tested(formula, says):
 
 @pytest.mark.parametrize(
     ("spec", "test"),
-    [({"model": {"links": "identity"}}, "robust Wald"), ({"data": {"cluster": "family"}}, "cluster-robust Wald")],
+    [
+        ({"model": {"links": "identity"}}, "robust Wald"),
+        ({"data": {"cluster": "family"}}, "Rao–Scott likelihood-ratio"),
+    ],
 )
-def test_a_test_of_terms_that_is_walds_says_so(spec, test):
+def test_a_less_usual_test_of_terms_is_named(spec, test):
     assert f"clearly worse ({test} p < 0.05)." in lead("term_tests", None, "y ~ age + smoker", **spec)
 
 

@@ -12,6 +12,7 @@ from reportgen.evaluation.tallies import Tallies
 from reportgen.formula.syntax import names, parse
 from reportgen.results.results import Results
 from reportgen.results.rules import Rule
+from reportgen.results.shared_rules import DESIGN_UNKNOWN
 from reportgen.results.tables.data import SampleCounts, SamplingDesign
 from reportgen.sampling.variability import Variability
 from reportgen.study.frequencies import resemblance
@@ -21,7 +22,6 @@ from reportgen.study.study import Study
 
 FEW_CLUSTERS = Rule("few_clusters", section="data", breach="below", threshold=30, value_style="whole")
 LONELY_STRATUM = Rule("lonely_stratum", section="data", status="note")
-DESIGN_UNKNOWN = Rule("design_unknown", section="data")
 WEIGHTS_NOT_FREQUENCIES = Rule("weights_not_frequencies", section="data")
 
 
@@ -52,9 +52,9 @@ def _check_lonely_strata(study: Study, sample: Sample, results: Results) -> None
 def _check_absent_columns(study: Study, sample: Sample, results: Results) -> None:
     """Another source is taken as it comes, which is right only if it was not sampled as the main one was."""
     columns = study.options.data.sampling_columns
-    absent = {key: name for key, name in columns.items() if name and name not in sample.frame}
+    absent = [name for name in columns.values() if name and name not in sample.frame]
     if absent:
-        results.flag(DESIGN_UNKNOWN, sample=sample.name, columns=list(absent.values()))
+        results.flag(DESIGN_UNKNOWN, sample=sample.name, columns=absent)
 
 
 def record(study: Study, sample: Sample, results: Results) -> None:
@@ -79,6 +79,10 @@ def check_frequencies(study: Study, results: Results) -> None:
 
 def table(view: View) -> Table:
     counts = {row.sample: row for row in view[SampleCounts]}
+
+    def weighted_rate(design: SamplingDesign) -> float | None:
+        return counts[design.sample].population_rate if design.weighted else None
+
     designs = TableBuilder(view[SamplingDesign])
     designs.add(view.say("sample"), lambda row: sentence(row.sample.replace("_", " ")))
     designs.add(view.say("rows"), lambda row: counts[row.sample].rows, style="count")
@@ -87,5 +91,5 @@ def table(view: View) -> Table:
     designs.add(view.say("df"), SamplingDesign.df, style="whole")
     designs.add(view.say("effective_rows"), SamplingDesign.effective_rows, style="whole")
     if view.weighted:
-        designs.add(view.say("weighted_rate"), lambda row: counts[row.sample].population_rate, style="percent")
+        designs.add(view.say("weighted_rate"), weighted_rate, style="percent")
     return designs.build(view.say("design_caption"), note=view.say("under_design"))

@@ -65,5 +65,5 @@ def table(view: View) -> Table:
         steps.add(view.say("records"), FlowStep.records, style="count")
     steps.add(view.say("rows"), FlowStep.rows, style="count")
     steps.add(view.say("events"), _on_last_step(view, SampleCounts.events), style="count")
-    steps.add(view.say("event_rate"), _on_last_step(view, SampleCounts.rate), style="percent")
+    steps.add(view.say("rate_seen"), _on_last_step(view, SampleCounts.rate), style="percent")
     return steps.build(view.say("flow_caption"), group=lambda step: sentence(step.sample.replace("_", " ")))

@@ -71,7 +71,15 @@ def _compare_event_rates(study: Study, loss: Loss, sample: Sample, results: Resu
     pooled = (lost.effective_events + kept.effective_events) / (lost.effective_size + kept.effective_size)
     variance = pooled * (1 - pooled) * (ratio(1, lost.effective_size) + 1 / kept.effective_size)
     p_value = chi_square(ratio((lost.value - kept.value) ** 2, variance), 1).p_value
-    results.check(DROPPED_EVENT_RATE, p_value, sample=sample.name, dropped=lost.value, kept=kept.value, rests_on=[loss])
+    results.check(
+        DROPPED_EVENT_RATE,
+        p_value,
+        sample=sample.name,
+        dropped=lost.value,
+        kept=kept.value,
+        are_weighted=sample.sampling.sampling_weights is not None,
+        rests_on=[loss],
+    )
 
 
 def record(study: Study, sample: Sample, results: Results) -> None:

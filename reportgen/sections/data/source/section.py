@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from reportgen.document.blocks import Block, Text
 from reportgen.document.view import View
+from reportgen.results.findings import Finding
 from reportgen.results.results import Results
-from reportgen.results.shared_rules import FEW_EVENTS, SAMPLE_WITHHELD
+from reportgen.results.shared_rules import DESIGN_UNKNOWN, FEW_EVENTS, SAMPLE_WITHHELD
 from reportgen.results.tables.data import (
     DataSource,
     FlowStep,
@@ -50,6 +51,7 @@ def _lead(view: View) -> Text:
         main=view[SampleCounts].of(sample=MAIN)[0],
         other_samples=view[FlowStep].where(FlowStep.sample != MAIN).distinct(FlowStep.sample),
         is_fitted=bool(view[FitSummary]),
+        unknown_designs=view.results.raised(DESIGN_UNKNOWN).column(Finding.sample),
     )
 
 
@@ -100,7 +102,7 @@ SECTION = Section(
         samples.SHARED_CLUSTERS,
         design.FEW_CLUSTERS,
         design.LONELY_STRATUM,
-        design.DESIGN_UNKNOWN,
+        DESIGN_UNKNOWN,
         design.WEIGHTS_NOT_FREQUENCIES,
     ],
     compute=compute,

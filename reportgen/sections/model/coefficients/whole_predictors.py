@@ -217,6 +217,14 @@ def _quoted_ratios(view: View, clearest: Rows[PredictorTest]) -> list[tuple[str,
     return [(_pair(view, row), Estimate(row.ratio, row.ratio_low, row.ratio_high)) for row in rows]
 
 
+def _beyond_design(view: View) -> list[str]:
+    """The predictors with more coefficients than the design has degrees of freedom."""
+    design = view.design()
+    if design is None or view.is_one_cluster():
+        return []
+    return [view.variable(test.variable) for test in view.own(PredictorTest) if test.df > design.df]
+
+
 def lead(view: View, *, is_usable: bool) -> Text:
     tests = view.own(PredictorTest).having(PredictorTest.p_value)
     clear = tests.where(lambda test: test.p_value < _SIGNIFICANCE)
@@ -225,6 +233,7 @@ def lead(view: View, *, is_usable: bool) -> Text:
         is_usable=is_usable,
         has_slopes=any(row.name != INTERCEPT for row in view.own(Coefficient)),
         tests=tests,
+        beyond_design=_beyond_design(view),
         significance=_SIGNIFICANCE,
         n_clear=len(clear),
         clearest=clearest,
@@ -240,7 +249,7 @@ def _tests_table(view: View, tests: Rows[PredictorTest]) -> Table:
     table.add(view.say("df"), PredictorTest.df, style="whole")
     table.add(view.say("chi_square"), PredictorTest.statistic, style="f2")
     table.add(view.say("p"), PredictorTest.p_value, style="p")
-    return table.build(view.say("tests_caption"), bulk=True)
+    return table.build(view.say("tests_caption"), note=view.say("under_wald_tests"), bulk=True)
 
 
 def present(view: View) -> Iterator[Block]:

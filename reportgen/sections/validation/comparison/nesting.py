@@ -84,7 +84,7 @@ def add_nested_tests(study: Study, results: Results) -> None:
         if model.fitted and model.fitted.has_inference and not model.options.penalty and model.link != "identity"
     }
     primary = testable.pop(PRIMARY, None)
-    if primary is None:
+    if primary is None or primary.sampling.is_one_cluster:
         return
     for name, challenger in testable.items():
         small, large = sorted((primary, challenger), key=lambda fitted: fitted.fit.rank)

@@ -84,5 +84,6 @@ def against_primary(view: View, sample: str) -> Table:
     table.add(
         view.say("auc_difference"), lambda row: row.auc and (row.auc.difference, row.auc.low, row.auc.high), style="f3"
     )
-    table.add(view.say("delong_p"), lambda row: row.auc and row.auc.p_value, style="p")
-    return table.build(view.say("tests_caption", sample=sample))
+    table.add(view.say("auc_p", sample=sample), lambda row: row.auc and row.auc.p_value, style="p")
+    note = view.say("under_likelihood_tests") if view[NestedTest] else ""
+    return table.build(view.say("tests_caption", sample=sample), note=note)

@@ -47,7 +47,9 @@ def _reference(view: View, shift: Shift) -> str:
 
 def _event_rate(view: View, sample: str) -> float | None:
     counts = view[SampleCounts].of(sample=sample).first()
-    return counts.rate if counts else None
+    if counts is None:
+        return None
+    return counts.population_rate if view.is_weighted(sample) else counts.rate
 
 
 def _lead(view: View, risk: Shift, predictors: Rows[Shift]) -> Text:

@@ -77,7 +77,7 @@ def _add_shift(
     return shift, driver
 
 
-def _judge(shift: Shift, driver: ShiftBin, results: Results, *, is_score: bool) -> None:
+def _judge(shift: Shift, driver: ShiftBin, results: Results, *, is_score: bool, is_weighted: bool) -> None:
     """Of the small shifts, only that of the risk is recorded."""
     is_risk = shift.variable == RISK
     if shift.size == "small" and not is_risk:
@@ -91,6 +91,7 @@ def _judge(shift: Shift, driver: ShiftBin, results: Results, *, is_score: bool) 
         rests_on=[shift],
         is_risk=is_risk,
         is_score=is_score,
+        is_weighted=is_weighted,
         kind=driver.kind,
         level=driver.level,
         share=driver.share,
@@ -112,4 +113,5 @@ def compute(study: Study, options: StabilityOptions, results: Results) -> None:
             before = distributions[variable]
             after = Distribution.over(before.bins, column, sampling)
             shift, driver = _add_shift(before, after, results, sample=sample, variable=variable, reference=reference)
-            _judge(shift, driver, results, is_score=not study.primary.gives_risks)
+            is_weighted = sampling.sampling_weights is not None
+            _judge(shift, driver, results, is_score=not study.primary.gives_risks, is_weighted=is_weighted)
