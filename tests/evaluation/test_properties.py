@@ -6,6 +6,7 @@ import pytest
 
 from reportgen.evaluation.scored import Scored
 from reportgen.sampling import splits
+from reportgen.sampling.design import Sampling
 from reportgen.stats.weighted import quantiles, significant
 from tests.support.runs import differing, estimates, metric, one, people, rows_of, run
 
@@ -78,7 +79,7 @@ def test_weighted_quantiles_are_numpys(seed):
 
 def test_risks_equal_to_twelve_digits_are_tied():
     risks = np.array([0.3, 0.3 + 1e-14, 0.3 + 1e-11])
-    assert Scored.of(np.array([1.0, 0, 0]), risks, np.ones(3)).rows.tolist() == [2, 1]
+    assert Scored.of(np.array([1.0, 0, 0]), risks, Sampling(np.ones(3))).people.both.tolist() == [2, 1]
 
 
 def test_many_values_are_rounded_as_few_are():
@@ -87,20 +88,21 @@ def test_many_values_are_rounded_as_few_are():
 
 
 def test_groups_are_closed_on_the_right():
-    groups = Scored.of(np.zeros(5), np.array([0.1, 0.2, 0.3, 0.4, 0.5]), np.ones(5)).groups(2)
-    assert groups.rows.tolist() == [3, 2]
+    groups = Scored.of(np.zeros(5), np.array([0.1, 0.2, 0.3, 0.4, 0.5]), Sampling(np.ones(5))).groups(2)
+    assert groups.tallies.people.both.tolist() == [3, 2]
 
 
 def test_a_floor_that_most_rows_hold_is_a_group_of_its_own():
     risks = np.append(np.full(92, 0.01), np.linspace(0.05, 0.6, 12))
-    assert Scored.of(np.zeros(104), risks, np.ones(104)).groups(10).rows.tolist() == [92, 1, 11]
+    groups = Scored.of(np.zeros(104), risks, Sampling(np.ones(104))).groups(10)
+    assert groups.tallies.people.both.tolist() == [92, 1, 11]
 
 
 @SEEDS
 def test_folds_are_stratified_and_split_counts(seed):
     rng = np.random.default_rng(seed)
     y, weights = rng.binomial(1, 0.2, 60).astype(float), rng.integers(1, 30, 60).astype(float)
-    folds = splits.stratified_folds(y, weights, None, 7, rng)
+    folds = splits.stratified_folds(y, Sampling(weights), 7, rng)
     held = np.array([folds.held_out(fold, 60) for fold in range(7)])
     assert held.sum(axis=0).tolist() == weights.tolist()
     assert np.ptp(held @ y) <= 1
@@ -110,11 +112,12 @@ def test_folds_are_stratified_and_split_counts(seed):
 @SEEDS
 def test_no_split_cuts_a_cluster(seed):
     frame, rng = people(seed=seed), np.random.default_rng(seed)
-    y, weights, clusters = frame.y.to_numpy(float), np.ones(len(frame)), frame.family.to_numpy()
+    y, clusters = frame.y.to_numpy(float), frame.family.to_numpy()
+    sampling = Sampling(np.ones(len(frame)), clusters=clusters)
     parts = (
-        splits.stratified_folds(y, weights, clusters, 5, rng).fold,
-        splits.holdout(y, weights, clusters, 0.3, rng),
-        splits.resample(weights, clusters, rng),
+        splits.stratified_folds(y, sampling, 5, rng).fold,
+        splits.holdout(y, sampling, 0.3, rng),
+        splits.resample(sampling, rng),
     )
     for part in parts:
         assert len(set(part)) > 1

@@ -18,8 +18,8 @@ ml <- function(f, data = d, link = "logit", start = NULL) {
   }
   m
 }
-wald <- function(m, v = vcov(m)) df(name = names(coef(m)), estimate = coef(m), std_error = sqrt(diag(v)),
-  low = coef(m) - qnorm(0.975) * sqrt(diag(v)), p_value = 2 * pnorm(-abs(coef(m) / sqrt(diag(v)))))
+wald <- function(m, v = vcov(m), freedom = Inf) df(name = names(coef(m)), estimate = coef(m), std_error = sqrt(diag(v)),
+  low = coef(m) - qt(0.975, freedom) * sqrt(diag(v)), p_value = 2 * pt(-abs(coef(m) / sqrt(diag(v))), freedom))
 likelihood <- function(m) df(parameters = m$rank, deviance = deviance(m), null_deviance = m$null.deviance, aic = AIC(m), bic = BIC(m))
 lr <- function(small, large) with(anova(small, large, test = "Chisq")[2, ], df(df = Df, statistic = Deviance, p_value = `Pr(>Chi)`))
 plain <- "y ~ age + dose + smoker + plan"
@@ -32,10 +32,11 @@ for (link in c("logit", "probit", "cloglog", "loglog", "cauchit", "log")) {
 }
 ls <- lm(plain, d)
 expect("identity", list(model = list(formula = plain, links = "identity")), coefficients = wald(ls, sandwich::vcovHC(ls, "HC1")))
+between_families <- length(unique(d$family)) - 1
 expect("clusters", list(data = list(cluster = "family"), model = list(formula = plain)),
-  coefficients = wald(m, sandwich::vcovCL(m, d$family, type = "HC0")))
+  coefficients = wald(m, sandwich::vcovCL(m, d$family, type = "HC0"), between_families))
 expect("clustered identity", list(data = list(cluster = "family"), model = list(formula = plain, links = "identity")),
-  coefficients = wald(ls, sandwich::vcovCL(ls, d$family, type = "HC1")))
+  coefficients = wald(ls, sandwich::vcovCL(ls, d$family, type = "HC0"), between_families))
 
 for (right in c("plan * area", "plan:area + 0", "plan/dose", "dose %in% plan", "(plan + area + age)^2 - plan:area",
     "age:plan + age:area", "0 + age + plan + area", "plan - 1 + plan:dose", "area + (smoker + dose):plan", "(age + dose + noise)^3",
