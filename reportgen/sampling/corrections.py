@@ -48,7 +48,7 @@ def wald_test(estimates: Array, covariance: Array, design_df: float) -> ChiSquar
     if left < 1 or not np.isfinite(covariance).all():
         return chi_square(np.nan, df)
     test = chi_square(quadratic_form(estimates, covariance), df)
-    if np.isinf(design_df):
+    if np.isinf(design_df) or df == 0:
         return test
     return ChiSquare(test.statistic, df, float(special.fdtrc(df, left, test.statistic * left / (design_df * df))))
 
