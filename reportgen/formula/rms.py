@@ -5,8 +5,8 @@ import numpy as np
 from reportgen import limits
 from reportgen.arrays import Array
 from reportgen.formula.scope import Arguments, Basis
-from reportgen.formula.summaries import Ordered
 from reportgen.formula.syntax import Call, names
+from reportgen.stats.weighted import Ordered
 
 TRANSFORMS = ("rcs", "pol", "lsp")
 _DEFAULT_KNOTS = 5

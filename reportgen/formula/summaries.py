@@ -4,37 +4,15 @@ Gaps are passed over with or without na.rm, where R would give NA and lose every
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.formula.scope import Arguments, Listed
 from reportgen.frame import Column
-from reportgen.stats.weighted import mean_and_sd, tally
+from reportgen.stats.weighted import Ordered, mean_and_sd
 
 _QUARTILES = [0, 0.25, 0.5, 0.75, 1]
-
-
-class Ordered:
-    """Weighted values in order, which stand for the rows repeated."""
-
-    def __init__(self, values: Array, weights: Array) -> None:
-        self.values, self.counts = tally(values, weights)
-        self.size = float(self.counts.sum())
-
-    def at(self, ranks: Any) -> Array:
-        """Ranks count from 1."""
-        positions = np.searchsorted(np.cumsum(self.counts), ranks)
-        return np.asarray(self.values[np.minimum(positions, len(self.values) - 1)])
-
-    def quantiles(self, shares: Any) -> list[float]:
-        """Type 7, to R's last bit, because that bit decides the side on which a row at the quantile falls."""
-        rank = 1 + (self.size - 1) * np.asarray(shares, dtype=float)
-        below = self.at(np.floor(rank))
-        above = self.at(np.ceil(rank))
-        between = (1 - rank % 1) * below + rank % 1 * above
-        return list(map(float, np.where(below == above, below, between)))
 
 
 def _summary(arguments: Arguments, find: Callable[[Array, Array], list[float]]) -> list[float]:

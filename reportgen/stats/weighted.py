@@ -8,6 +8,7 @@ from reportgen.arrays import Array
 
 _POWERS = np.array([float(f"1e{power}") for power in range(301)])
 _BLOCK = 65_536
+_ROUNDING_OF_WEIGHTS = 1e-6  # sampling weights that are all alike add up to whole numbers only this closely
 
 
 def significant(values: Array, digits: int = 12) -> Array:
@@ -18,8 +19,10 @@ def significant(values: Array, digits: int = 12) -> Array:
             whole[start : start + _BLOCK] = significant(values[start : start + _BLOCK], digits)
         return whole
     with np.errstate(all="ignore"):
-        power = np.fmin(np.fmax(digits - 1 - np.floor(np.log10(np.abs(values))), -300), 300).astype(np.intp)
-        up, down = _POWERS[np.maximum(power, 0)], _POWERS[np.maximum(-power, 0)]
+        decimals = digits - 1 - np.floor(np.log10(np.abs(values)))
+        decimals = np.fmin(np.fmax(decimals, -300), 300).astype(np.intp)  # unlike clip(), these turn NaN into a number
+        up = _POWERS[np.maximum(decimals, 0)]
+        down = _POWERS[np.maximum(-decimals, 0)]
         rounded: Array = np.rint(values * up / down) * down / up
     return rounded
 
@@ -47,27 +50,53 @@ def with_finite_ends(values: Array) -> Array:
     return np.clip(values, low - margin, high + margin)
 
 
-def _interpolate(ordered: Array, cumulative: Array, rank: Array, fraction: Array) -> Array:
-    below, above = (
-        ordered[np.minimum(np.searchsorted(cumulative, r, "right"), len(ordered) - 1)] for r in (rank, rank + 1)
-    )
+def _at(ordered: Array, counts: Array, people_before: Any) -> Array:
+    """The value of the person who has so many before them."""
+    cumulative = np.cumsum(counts)
+    whole = np.rint(cumulative)
+    if np.abs(cumulative - whole).max(initial=0) < _ROUNDING_OF_WEIGHTS:
+        cumulative = whole
+    places = np.searchsorted(cumulative, people_before, "right")
+    return np.asarray(ordered[np.minimum(places, len(ordered) - 1)])
+
+
+def _interpolate(ordered: Array, counts: Array, people_before: Array, fraction: Array) -> Array:
+    below, above = _at(ordered, counts, [people_before, people_before + 1])
     between: Array = below + fraction * (above - below)
     return between
 
 
+class Ordered:
+    """Weighted values in order, for the functions of a formula, which must agree with R's to the last bit."""
+
+    def __init__(self, values: Array, weights: Array) -> None:
+        self.values, self.counts = tally(values, weights)
+        self.size = float(self.counts.sum())
+
+    def at(self, ranks: Any) -> Array:
+        """Ranks count from 1."""
+        return _at(self.values, self.counts, np.subtract(ranks, 1))
+
+    def quantiles(self, shares: Any) -> list[float]:
+        """Type 7 in R's own arithmetic, whose last bit decides the side on which a row at the quantile falls."""
+        rank = 1 + (self.size - 1) * np.asarray(shares, dtype=float)
+        below, above = self.at([np.floor(rank), np.ceil(rank)])
+        between = (1 - rank % 1) * below + rank % 1 * above
+        return list(map(float, np.where(below == above, below, between)))
+
+
 def quantiles(values: Array, weights: Array, shares: Any) -> Array:
-    """Hyndman and Fan's type 7, the default in R."""
+    """Hyndman and Fan's type 7, the default in R. A rounding error never puts it below a value that it falls on."""
     ordered, counts = tally(values, weights)
     position = (counts.sum() - 1) * np.asarray(shares, dtype=float)
-    rank = np.floor(position + 1e-9)
-    return _interpolate(ordered, np.cumsum(counts), rank, np.maximum(position - rank, 0))
+    people_before = np.floor(position + 1e-9)
+    return _interpolate(ordered, counts, people_before, np.maximum(position - people_before, 0))
 
 
 def cut_points(ordered: Array, counts: Array, groups: int) -> Array:
     """Type-7 quantiles at 0, 1/groups, …, 1, placed by integer arithmetic so that rounding moves no row."""
-    cumulative = np.cumsum(counts)
-    rank, rest = np.divmod((round(cumulative[-1]) - 1) * np.arange(groups + 1), groups)
-    return _interpolate(with_finite_ends(ordered), cumulative, rank, rest / groups)
+    people_before, rest = np.divmod((round(counts.sum()) - 1) * np.arange(groups + 1), groups)
+    return _interpolate(with_finite_ends(ordered), counts, people_before, rest / groups)
 
 
 def group_starts(ordered: Array, counts: Array, groups: int) -> Array:
@@ -93,11 +122,14 @@ def mean_and_sd(values: Array, weights: Array) -> tuple[float, float]:
     if total == 0:
         return np.nan, np.nan
     mean = float(values @ weights / total)
-    return mean, float(np.sqrt((values - mean) ** 2 @ weights / (total - 1))) if total > 1 else np.nan
+    if total <= 1:
+        return mean, np.nan
+    return mean, float(np.sqrt((values - mean) ** 2 @ weights / (total - 1)))
 
 
 def correlation(first: Array, second: Array, weights: Array) -> float:
-    (mean_a, sd_a), (mean_b, sd_b) = mean_and_sd(first, weights), mean_and_sd(second, weights)
+    mean_a, sd_a = mean_and_sd(first, weights)
+    mean_b, sd_b = mean_and_sd(second, weights)
     if not (sd_a > 1e-12 * abs(mean_a) and sd_b > 1e-12 * abs(mean_b)):
         return np.nan
     return float((first - mean_a) * (second - mean_b) @ weights / (weights.sum() - 1) / (sd_a * sd_b))

@@ -9,7 +9,7 @@ import pytest
 
 from reportgen.formula.arithmetic import rounded
 from reportgen.formula.rms import place_knots
-from reportgen.formula.summaries import Ordered
+from reportgen.stats.weighted import Ordered
 from tests.formula.test_language import MAIN, R
 from tests.support.runs import estimates, metric, one, people, refusal, rows_of, run
 
