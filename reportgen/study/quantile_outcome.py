@@ -25,11 +25,18 @@ from reportgen.stats.regression import Fit
 from reportgen.stats.weighted import mean_and_sd, quantiles
 from reportgen.study.options import QuantileMethod
 
+_LEAST_PEOPLE_A_STRATUM = 3  # on average
+
 
 def _strata(frame: Frame, columns: list[str]) -> tuple[Array, list[str]]:
-    pattern, first = merge_identical(frame.only(columns), always=True)
-    described = [frame.take(first)[name] for name in columns]
-    return pattern, [" | ".join(column.text(column.values[i]) for column in described) for i in range(len(first))]
+    """Each row's stratum, and the label of each stratum."""
+    stratum, first_rows = merge_identical(frame.only(columns), always=True)
+    examples = frame.take(first_rows)
+
+    def label(row: int) -> str:
+        return " | ".join(examples[name].text(examples[name].values[row]) for name in columns)
+
+    return stratum, [label(row) for row in range(examples.size)]
 
 
 @dataclass(frozen=True)
@@ -46,13 +53,14 @@ class Limit:
     def at(self, frame: Frame) -> Array:
         if self.strata is None:
             return Regression(self.design, LINKS["identity"], np.array(self.coefficients)).risks(frame) + self.shift
-        pattern, labels = _strata(frame, self.design.inputs)
-        limits: Array = np.append(list(self.strata.values()), np.nan)[match(labels, list(self.strata))][pattern]
-        return limits
+        stratum, labels = _strata(frame, self.design.inputs)
+        limits = np.append(list(self.strata.values()), np.nan)  # the last is for a label that has no match
+        return np.asarray(limits[match(labels, list(self.strata))][stratum])
 
     def distance(self, frame: Frame) -> Array:
         """The measurement less its limit. NaN where training had no row like this one."""
-        require_defined(node := parse(self.response), Scope(frame))
+        node = parse(self.response)
+        require_defined(node, Scope(frame))
         distance: Array = numbers(evaluate(node, Scope(frame)), node) - self.at(frame)
         return distance
 
@@ -77,28 +85,38 @@ class QuantileModels:
 
     @cached_property
     def _mean(self) -> Fit:
-        x, offset = self.design.matrix(self.frame), self.design.offset(self.frame)
-        return Fit.of(Likelihood(x, self.values, self.weights, LINKS["identity"], offset))
+        x = self.design.matrix(self.frame)
+        return Fit.of(Likelihood(x, self.values, self.weights, LINKS["identity"], self.design.offset(self.frame)))
+
+    def _quantile_among(self, rows: Array, share: float) -> float:
+        # Ranks are among the people seen, however little the stratum weighs in the population.
+        weights = self.weights[rows] * (self.people[rows].sum() / self.weights[rows].sum())
+        return float(quantiles(self.values[rows], weights, share))
+
+    def _by_stratum(self, share: float) -> dict[str, float]:
+        stratum, labels = _strata(self.frame, self.design.inputs)
+        if len(labels) > self.people.sum() / _LEAST_PEOPLE_A_STRATUM:
+            raise RefusedError(
+                f"The stratified method has {len(labels):,} strata, most too small. Group the predictor."
+            )
+        ends = np.cumsum(np.bincount(stratum))
+        rows_of_each = np.split(np.argsort(stratum, kind="stable"), ends[:-1])
+        return {label: self._quantile_among(rows, share) for label, rows in zip(labels, rows_of_each, strict=True)}
 
     def limit(self, method: QuantileMethod, share: float) -> Limit:
-        tolerance = 1e-9 * (mean_and_sd(self.values, self.weights)[1] + 1e-3 * np.abs(self.values).max())
+        _, spread = mean_and_sd(self.values, self.weights)
+        tolerance = 1e-9 * (spread + 1e-3 * np.abs(self.values).max())
         if method == "stratified":
-            pattern, labels = _strata(self.frame, self.design.inputs)
-            if len(labels) > self.weights.sum() / 3:
-                raise RefusedError(
-                    f"The stratified method has {len(labels):,} strata, most too small. Group the predictor."
-                )
-            groups = np.split(np.argsort(pattern, kind="stable"), np.cumsum(np.bincount(pattern))[:-1])
-            values = (float(quantiles(self.values[rows], self.weights[rows], share)) for rows in groups)
-            return Limit(self.response, self.design, (), 0, dict(zip(labels, values, strict=True)), tolerance)
-        fit, shift = self._mean, 0.0
-        coefficients, residuals = fit.coefficients.copy(), self.values - fit.eta
+            return Limit(self.response, self.design, (), 0, self._by_stratum(share), tolerance)
+        fit = self._mean
+        coefficients = fit.coefficients.copy()
+        residuals = self.values - fit.eta
+        shift = 0.0
         if method == "residual":
             shift = float(quantiles(residuals, self.weights, share))
         elif method == "normal":
-            shift = float(
-                np.sqrt(residuals**2 @ self.weights / max(self.weights.sum() - fit.rank, 1)) * special.ndtri(share)
-            )
+            variance = residuals**2 @ self.weights / max(self.weights.sum() - fit.rank, 1)
+            shift = float(np.sqrt(variance) * special.ndtri(share))
         else:
             coefficients[fit.kept] += quantile_regression(fit.likelihood.x[fit.kept], residuals, self.weights, share)
         return Limit(self.response, self.design, tuple(coefficients.tolist()), shift, None, tolerance)

@@ -10,6 +10,7 @@ from reportgen.sampling.design import Sampling
 from reportgen.study.sample import Sample
 
 _LARGEST_FREQUENCY = 1e12
+_LARGEST_SAMPLING_WEIGHT = 1e15  # more is a code for a gap, and would leave the other rows to rounding error
 
 
 def _column(frame: Frame, name: str | None) -> Column | None:
@@ -21,7 +22,7 @@ def _sampling_weights(column: Column, name: str | None) -> Array:
     """Impossible values are refused later, in the rows that a filter keeps."""
     if column.kind != "number":
         raise RefusedError(f"The sampling weights '{name}' are not numbers.", ("data", "sampling_weights"))
-    return np.asarray(np.nan_to_num(column.values, posinf=0).clip(0))
+    return np.asarray(np.nan_to_num(column.values, posinf=0).clip(0, _LARGEST_SAMPLING_WEIGHT))
 
 
 def _codes(column: Column) -> Array:
@@ -36,11 +37,13 @@ def _clusters(column: Column, strata: Array | None) -> Array:
     """A label is read within its stratum. A row without one is a cluster of its own, until it leaves."""
     codes = _codes(column)
     if strata is not None:
-        codes = np.unique(strata.astype(np.int64) * (codes.max(initial=0) + 1) + codes, return_inverse=True)[1]
+        pairs = strata.astype(np.int64) * (codes.max(initial=0) + 1) + codes
+        _, codes = np.unique(pairs, return_inverse=True)
     return np.where(column.missing, codes.max(initial=0) + np.cumsum(column.missing), codes)
 
 
 def _stratum_sizes(people: Array, clusters: Array | None, strata: Array | None) -> Array:
+    """How many clusters, or else people, each stratum holds."""
     strata = np.zeros(len(people), dtype=np.intp) if strata is None else strata
     n_strata = int(strata.max(initial=0)) + 1
     if clusters is None:
@@ -51,7 +54,9 @@ def _stratum_sizes(people: Array, clusters: Array | None, strata: Array | None) 
 
 def sampling_of(frame: Frame, people: Array, data: DataOptions) -> Sampling:
     """Of a whole source, before any row leaves."""
-    of_weights, of_clusters, of_strata = (_column(frame, name) for name in data.sampling_columns.values())
+    of_weights = _column(frame, data.sampling_weights)
+    of_clusters = _column(frame, data.cluster)
+    of_strata = _column(frame, data.strata)
     weights = None if of_weights is None else _sampling_weights(of_weights, data.sampling_weights)
     strata = None if of_strata is None else _codes(of_strata)
     clusters = None if of_clusters is None else _clusters(of_clusters, strata)
@@ -64,27 +69,37 @@ def sampling_of(frame: Frame, people: Array, data: DataOptions) -> Sampling:
     return Sampling(people, weights, clusters, strata, _stratum_sizes(people * was_drawn, clusters, strata))
 
 
+def _require_frequencies(frame: Frame, name: str) -> None:
+    values = frame[name].values
+    is_impossible = (values < 0) | (values > _LARGEST_FREQUENCY) | (np.floor(values) < values)
+    if (bad := np.flatnonzero(is_impossible)).size:
+        raise RefusedError(
+            f"Weights must be whole-number frequencies, but '{name}' is {values[bad[0]]:g} in data row "
+            f"{frame.row_number(bad)[0]}. For a survey's weights, use data.sampling_weights. For undersampled "
+            "data, use data.population_rate.",
+            ("data", "weights"),
+        )
+
+
+def _require_sampling_weights(frame: Frame, name: str) -> None:
+    values = frame[name].values
+    if (bad := np.flatnonzero((values < 0) | (values > _LARGEST_SAMPLING_WEIGHT))).size:
+        raise RefusedError(
+            f"Sampling weights must lie between 0 and {_LARGEST_SAMPLING_WEIGHT:g}, but '{name}' is "
+            f"{values[bad[0]]:g} in data row {frame.row_number(bad)[0]}. Correct it, or list it in "
+            "data.missing_values if it means missing.",
+            ("data", "sampling_weights"),
+        )
+
+
 def without_weightless_rows(sample: Sample, data: DataOptions) -> Sample:
-    frame = sample.frame
-    if data.weights:
-        values = frame[data.weights].values
-        is_impossible = (values < 0) | (values > _LARGEST_FREQUENCY) | (np.floor(values) < values)
-        if (bad := np.flatnonzero(is_impossible)).size:
-            raise RefusedError(
-                f"Weights must be whole-number frequencies, but '{data.weights}' is {values[bad[0]]:g} in data row "
-                f"{frame.row_number(bad)[0]}. For a survey's weights, use data.sampling_weights. For undersampled "
-                "data, use data.population_rate.",
-                ("data", "weights"),
-            )
-        sample = sample.drop(~(values > 0), "no_weight", data.weights)
-    if (column := _column(sample.frame, data.sampling_weights)) is not None:
-        if (bad := np.flatnonzero((column.values < 0) | np.isinf(column.values))).size:
-            raise RefusedError(
-                f"Sampling weights cannot be negative or infinite, but '{data.sampling_weights}' is "
-                f"{column.values[bad[0]]:g} in data row {sample.frame.row_number(bad)[0]}.",
-                ("data", "sampling_weights"),
-            )
-        sample = sample.drop(~(column.values > 0), "no_sampling_weight", str(data.sampling_weights))
+    """A weight of zero or a gap costs the row, and an impossible weight is refused."""
+    if name := data.weights:
+        _require_frequencies(sample.frame, name)
+        sample = sample.drop(~(sample.frame[name].values > 0), "no_weight", name)
+    if (name := data.sampling_weights) and name in sample.frame:
+        _require_sampling_weights(sample.frame, name)
+        sample = sample.drop(~(sample.frame[name].values > 0), "no_sampling_weight", name)
     return sample
 
 
