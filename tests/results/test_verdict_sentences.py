@@ -4,21 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support import scenarios
 from tests.support.reading_back import Page
 from tests.support.runs import found, people, rows_of, run
-from tests.support.scenarios import (
-    LATER,
-    brief,
-    counts,
-    given,
-    parts,
-    ranked,
-    samples,
-    scaled,
-    scored,
-    showing,
-    summary,
-)
+from tests.support.scenarios import LATER, brief, counts, given, parts, ranked, samples, showing, summary
 
 AUC = {"metric": "auc", "min": 0.7}
 
@@ -123,13 +112,13 @@ def test_warnings_on_performance_come_before_those_on_the_data_and_the_model():
 
 
 def test_the_brief_does_not_give_a_stated_rate_as_observed():
-    text = brief(given(scaled(1), data={"population_rate": 0.05})).text
+    text = brief(given(scenarios.scaled(1), data={"population_rate": 0.05})).text
     assert "are weighted to stand for the population that the author states. Of every" in text
     assert "cases that it was checked on," not in text
 
 
 def test_the_event_rate_is_compared_with_that_of_the_named_reference():
-    frame = parts(main=scaled(1), later=counts("p", (0.1, 200, 20), (0.4, 200, 100)), base=ranked(0.75, 200))
+    frame = parts(main=scenarios.scaled(1), later=counts("p", (0.1, 200, 20), (0.4, 200, 100)), base=ranked(0.75, 200))
     stability = {"stability": {"reference": "base"}}
     report = given(frame, samples=LATER | samples("base"), diagnostics=stability)
     assert "The event rate is 30.0%, against 50.0%." in Page.of(report)["stability"].text
@@ -155,5 +144,5 @@ def test_a_narrow_interval_of_a_ratio_keeps_a_width():
 def test_a_criterion_on_the_psi_of_points_calls_them_a_score():
     frame = parts(main=ranked(0.75, 200), later=ranked(0.75, 200)).rename(columns={"p": "points"})
     criteria = [{"metric": "psi", "variable": "(risk)", "max": 0.1}]
-    report = scored(frame, "riskier", samples=LATER, diagnostics=showing("stability"), acceptance=criteria)
+    report = scenarios.scored(frame, "riskier", samples=LATER, diagnostics=showing("stability"), acceptance=criteria)
     assert "PSI, the score" in str(summary(report).tables[0].rows)

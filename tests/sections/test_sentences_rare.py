@@ -79,7 +79,7 @@ def test_one_clear_predictor_is_counted_and_robust_errors_are_claimed_only_with_
     assert plain.lead.startswith("Of 2 predictors, each tested with all its terms, 1 has a p-value below 0.05")
     assert "Intervals are Wald's." in plain.text
     clustered = section("coefficients", "y ~ age + noise", data={"cluster": "family"})
-    assert "Intervals are Wald's, with cluster-robust errors." in clustered.text
+    assert "They allow for the sampling design, and use Student's t." in clustered.text
 
 
 def test_equally_clear_predictors_share_the_lead():
@@ -119,12 +119,12 @@ def test_the_terms_that_matter_are_told_from_those_that_do_not():
     )
 
 
-def test_clusters_are_a_caution_on_the_tests_that_ignore_them():
+def test_only_with_clusters_are_likelihood_ratios_said_to_be_corrected():
     spec = {"challengers": {"rival": {"formula": "y ~ age"}}, "diagnostics": showing("comparison", "specification")}
     for data in ({}, {"cluster": "family"}):
         page = Page.of(run(PEOPLE, "y ~ age + smoker", data=data, **spec))
         for name in ("comparison", "specification"):
-            assert ("with clusters their p-values may be too small" in page[name].text) == bool(data)
+            assert any("By Rao and Scott's correction" in table.note for table in page[name].tables) == bool(data)
 
 
 def test_only_a_large_sample_excuses_a_departure_from_the_specification():

@@ -154,6 +154,11 @@ class Risks:
     def auc(self):
         return tuple(np.clip(wald(metrics.roc_auc_score(self.y, self.p), self.auc_error), 0, 1))
 
+    @property
+    def brier_with_limits(self):
+        losses = (self.y - self.p) ** 2
+        return wald(losses.mean(), stats.sem(losses))
+
     def auc_test(self, against):
         """DeLong's paired test."""
         gaps = [own - other for own, other in zip(self.placements, against.placements, strict=True)]

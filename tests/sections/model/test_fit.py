@@ -73,9 +73,9 @@ def dropping_terms(model):
     return pd.DataFrame(rows).sort_values("p_value")
 
 
-def term_columns(rows):
+def term_columns(rows, statistic="χ²"):
     columns = {"Term": rows.term, "df": rows.df, "Deviance without it": rows.deviance}
-    return columns | {"χ²": rows.statistic, "p": rows.p_value}
+    return columns | {statistic: rows.statistic, "p": rows.p_value}
 
 
 @covers("term_tests")
@@ -102,9 +102,16 @@ def test_terms_with_clusters():
     run, families = Run(MAIN, **spec, diagnostics={"term_tests": True}), MAIN.family.nunique()
     sandwich = {"cov_type": "cluster", "cov_kwds": {"groups": MAIN.family, "use_correction": False}}
     fit, rows = by_hand.glm(FORMULAS["primary"], MAIN, **sandwich), dropping_terms("primary")
-    rows["p_robust"] = rows.term.map(wald_tests(fit, fit.cov_params() * families / (families - 1)).p_value)
+    assumed, robust = fitted().cov_params(), fit.cov_params() * families / (families - 1)
+    for place, term in rows.term.items():
+        own = fit.params.index[fit.params.index.str.startswith(term)]
+        design_effects = np.linalg.solve(assumed.loc[own, own], robust.loc[own, own])
+        rows.loc[place, "statistic"] /= np.diag(design_effects).mean()
+    # The two design effects of `plan` are alike, so it loses no degree of freedom.
+    rows["p_value"] = stats.f.sf(rows.statistic / rows.df, rows.df, rows.df * (families - 1))
+    rows = rows.sort_values("p_value")
     run.holds("term_tests", rows, one_of_several=False)
-    shown.assert_shows(run.page.table("Dropping each term"), term_columns(rows) | {"Cluster-robust p": rows.p_robust})
+    shown.assert_shows(run.page.table("Dropping each term"), term_columns(rows, "Adjusted χ²"))
 
 
 def test_terms_of_least_squares():

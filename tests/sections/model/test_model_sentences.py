@@ -379,7 +379,9 @@ def test_the_refit_catches_wrong_standard_errors(monkeypatch):
 def test_the_bootstrap_goes_from_apparent_to_corrected():
     report, page = read("bootstrap", people(150), "y ~ age + area + plan + noise", options={"resamples": 20})
     auc, slope = (one(report, "optimism", metric=name) for name in ("auc", "calibration_slope"))
-    assert page["bootstrap"].lead == printed(20, auc["apparent"], auc["corrected"], slope["corrected"])
+    corrected = [one(report, "metrics", metric=row["metric"], sample="optimism_corrected") for row in (auc, slope)]
+    with_limits = [row[key] for row in corrected for key in ("value", "low", "high")]
+    assert page["bootstrap"].lead.replace("95% CI", "") == printed(20, auc["apparent"], *with_limits)
     assert auc["corrected"] < auc["apparent"]
     assert "leaves the AUC at 0.500." in lead("bootstrap", None, "y ~ 1", options={"resamples": 3})
 

@@ -361,7 +361,7 @@ def test_a_card_says_that_its_value_is_apparent():
     assert summary(run(WITH_X, "y ~ x")).cards["AUC"][-1] == "apparent"
     report = run(people(200), diagnostics={"bootstrap": {"resamples": 5}})
     (row,) = report.tables["optimism"].query("metric == 'auc'").itertuples()
-    value, _, remark = summary(report).cards["AUC"]
+    value, _, remark, _ = summary(report).cards["AUC"]
     assert (value, remark) == (f"{row.apparent:.3f}", f"apparent; corrected {row.corrected:.3f}")
 
 

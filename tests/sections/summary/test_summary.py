@@ -98,8 +98,9 @@ def test_the_cards():
         "Brier score": "brier",
     }
     assert list(cards) == list(measures)
+    estimates = risks("later").metrics | {"brier": risks("later").brier_with_limits}
     for title, (*numbers, sample) in cards.items():
-        assert " ".join(numbers).replace("95% CI", "") == printed(*risks("later").metrics[measures[title]])
+        assert " ".join(numbers).replace("95% CI", "") == printed(*estimates[measures[title]])
         assert sample == "later sample"
 
 
@@ -151,9 +152,11 @@ def test_the_authors_findings_and_signatures():
 
 def test_an_apparent_card_carries_its_corrected_value():
     run = Run(MAIN, model=SPEC["model"], diagnostics={"bootstrap": {"resamples": 3}})
-    value, _, source = run.page["summary"].cards["AUC"]
+    value, _, source, limits = run.page["summary"].cards["AUC"]
     assert value == printed(risks("main").auc[0])
     assert source == printed(run.rows("optimism", metric="auc").corrected[0])
+    corrected = run.rows("metrics", metric="auc", sample="optimism_corrected")
+    assert limits == f"(95% CI {corrected.low[0]:.3f} to {corrected.high[0]:.3f})"
 
 
 def test_a_reference_is_only_described_and_a_small_sample_cannot_pass():

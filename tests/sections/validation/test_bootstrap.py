@@ -62,7 +62,7 @@ def test_optimism(cluster):
         "Measure": METRICS.values(),
         "Apparent": rows.apparent,
         "Optimism": rows.optimism,
-        "Corrected": rows.corrected,
+        "Corrected (95% CI)": shown.cells(run.rows("metrics", sample="optimism_corrected"), "value", "low", "high"),
         "Simulation error": rows.simulation_error,
         "Resamples": [RESAMPLES] * 3,
     }

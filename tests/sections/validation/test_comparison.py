@@ -112,13 +112,15 @@ def test_the_linear_predictor_by_outcome(model):
 
 def test_the_table_of_cross_validation():
     measures = {
-        "AUC": "auc",
-        "Brier score": "brier",
         "Deviance loss": "deviance_loss",
         "Pearson loss": "pearson_loss",
         "Calibration slope": "calibration_slope",
     }
-    columns = {"Sample": [SAMPLES[sample] for sample in INTERNAL]}
+    columns = {
+        "Sample": [SAMPLES[sample] for sample in INTERNAL],
+        "AUC (95% CI)": [risks(sample).auc for sample in INTERNAL],
+        "Brier score (95% CI)": [risks(sample).brier_with_limits for sample in INTERNAL],
+    }
     columns |= {header: [risks(sample).value(name) for sample in INTERNAL] for header, name in measures.items()}
     shown.assert_shows(development().page.table("Apparent and cross-validated"), columns)
 
