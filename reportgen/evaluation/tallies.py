@@ -77,6 +77,7 @@ class Rate:
 
     value: float
     effective_size: float
+    has_error: bool = True  # not where the whole sample is one cluster
 
     @classmethod
     def with_error(cls, value: float, error: float, df: float, n_people: float) -> "Rate":
@@ -90,7 +91,7 @@ class Rate:
 
     def estimate(self, odds_factor: float = 1) -> Estimate:
         """With Wilson's interval, and with all three odds multiplied by a factor."""
-        seen = wilson(self.value, self.effective_size)
+        seen = wilson(self.value, self.effective_size) if self.has_error else Estimate(self.value)
         return Estimate(*(shift_odds(rate, odds_factor) for rate in (seen.value, seen.low, seen.high)))
 
 
@@ -151,7 +152,7 @@ class Tallies:
         is_counted = np.arange(len(cells)) < len(counted)
         error = own.error((is_counted - value) / weights.sum())
         if not (0 < value < 1 and error > 1e-9):
-            return Rate(value, self._size_without_spread(own, weights.sum()))
+            return Rate(value, self._size_without_spread(own, weights.sum()), has_error=self.variability.df >= 1)
         return Rate.with_error(value, error, own.df, n_people)
 
     def _size_without_spread(self, own: Variability, total: float) -> float:

@@ -2,6 +2,7 @@
 
 from reportgen.formats import is_absent
 from reportgen.results.criteria import Criterion
+from reportgen.results.designs import is_one_cluster
 from reportgen.results.findings import Finding
 from reportgen.results.metrics import METRICS, own_link
 from reportgen.results.results import Results
@@ -18,6 +19,7 @@ _BY_MEASURE = {
     "observed_expected": "no_event_expected",
     "deviance_loss": "impossible_outcome",
     "pearson_loss": "impossible_outcome",
+    "nagelkerke": "impossible_outcome",
     "hosmer_lemeshow": "too_few_groups",
     "hosmer_lemeshow_large": "too_few_groups",
     "p_jeffreys": "empty_grade",
@@ -25,7 +27,11 @@ _BY_MEASURE = {
     "herfindahl": "too_few_grades",
     "p_auc_decline": "no_standard_error",
 }
-_NEEDS_BOTH_OUTCOMES = ("auc", "gini", "ks", "p_auc_decline", "calibration_slope", "calibration_in_the_large", "ici")
+_NEEDS_BOTH_OUTCOMES = (
+    *("auc", "gini", "ks", "p_auc_decline"),
+    *("calibration_slope", "calibration_in_the_large", "ici", "scaled_brier", "nagelkerke"),
+)
+_TESTS = ("hosmer_lemeshow", "hosmer_lemeshow_large", "p_jeffreys", "p_binomial", "p_auc_decline")
 
 
 def why_unassessed(criterion: Criterion, sample: str, results: Results) -> str:
@@ -52,6 +58,8 @@ def why_unassessed(criterion: Criterion, sample: str, results: Results) -> str:
         return "no_grades"
     if metric == "p_auc_decline" and not results[RatingScale].having(RatingScale.initial_auc):
         return "no_initial_auc"
+    if metric in _TESTS and is_one_cluster(results, sample):
+        return "one_cluster"
     if results.raised(RISKS_OUTSIDE).of(model=model, sample=sample).without(Finding.subject):
         return "risks_outside"
     return _BY_MEASURE.get(metric, "undefined")

@@ -205,6 +205,7 @@ class Subgroup(OfEvaluation, Tally, table="subgroups"):
     variable: Key[str]
     level: Key[str]
     too_small: Value[bool]
+    in_one_cluster: Value[bool] = optional(False)
     auc: Value[float]
     auc_low: Value[float]
     auc_high: Value[float]

@@ -15,6 +15,7 @@ from reportgen.document.view import View
 from reportgen.evaluation.calibration import n_certain
 from reportgen.evaluation.calibration_curve import calibration_curve
 from reportgen.options import Options
+from reportgen.results.designs import is_one_cluster
 from reportgen.results.metrics import by_construction, measure_in
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
@@ -26,6 +27,8 @@ from reportgen.results.tables.models import EvaluationCounts, MetricValue, Model
 from reportgen.results.tables.performance import CalibrationGroup, CalibrationPoint
 from reportgen.results.tables.shapes import OfEvaluation
 from reportgen.section import Section, scored
+from reportgen.sections.performance.further_measures import further_measures
+from reportgen.sections.performance.method import kinds_of_error
 from reportgen.stats.tails import Z95
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import PRIMARY
@@ -69,6 +72,8 @@ def _add_groups(evaluation: Evaluation, n_groups: int, results: Results) -> None
         mean_risk = groups.expected[place] / tallies.weights.both[place]
         with np.errstate(over="ignore"):  # the log link can give a new row any risk at all
             margin = Z95 * np.sqrt(np.maximum(mean_risk * (1 - mean_risk), 0) / rate.effective_size)
+        if not rate.has_error:
+            margin = np.nan
         chance_low, chance_high = risks.rate_in_population(np.clip([mean_risk - margin, mean_risk + margin], 0, 1))
         results.add(
             CalibrationGroup(
@@ -134,6 +139,7 @@ class _InTheLead:
     ici: MetricValue
     certain: CertainRisks | None
     has_risks_outside: bool
+    is_one_cluster: bool
 
 
 def _in_the_lead(view: View, counts: EvaluationCounts) -> _InTheLead:
@@ -145,6 +151,7 @@ def _in_the_lead(view: View, counts: EvaluationCounts) -> _InTheLead:
         ici=view.metric("ici", counts.sample),
         certain=view.own(CertainRisks).of(sample=counts.sample).first(),
         has_risks_outside=any(finding.subject is None for finding in outside),  # a subject is another link
+        is_one_cluster=is_one_cluster(view.results, counts.sample),
     )
 
 
@@ -156,8 +163,11 @@ def present(view: View) -> Iterator[Block]:
         has_only_fitted_rows=all(counts.role == "fitted" for counts in samples),
     )
     panels = [plots.calibration(view, counts.sample, view.of_sample(counts)) for counts in samples]
-    yield plots.grid(view.say("figure_caption"), panels, height=54)
+    caption = view.say("figure_caption", has_intervals=bool(view.own(CalibrationGroup).having(CalibrationGroup.low)))
+    yield plots.grid(caption, panels, height=54)
     yield _table(view, samples)
+    yield _accuracy_table(view, samples)
+    yield further_measures(view, samples.column(EvaluationCounts.sample), of_risks=True)
 
 
 def _table(view: View, samples: Rows[EvaluationCounts]) -> Table:
@@ -166,10 +176,17 @@ def _table(view: View, samples: Rows[EvaluationCounts]) -> Table:
     view.add_measure(table, "observed_expected", view.say("observed_over_expected"), interval=True)
     view.add_measure(table, "calibration_in_the_large", view.say("in_the_large"), interval=True)
     view.add_measure(table, "calibration_slope", view.say("slope"), interval=True)
-    view.add_measure(table, "brier", view.say("brier"))
-    view.add_measure(table, "ici")
+    view.add_measure(table, "ici", interval=True)
     note = view.say("by_construction", roles=samples.column(EvaluationCounts.role))
     return table.build(view.say("table_caption"), note=note)
+
+
+def _accuracy_table(view: View, samples: Rows[EvaluationCounts]) -> Table:
+    table = TableBuilder(samples)
+    table.add(view.say("sample"), view.of_sample)
+    for metric in ("brier", "scaled_brier", "nagelkerke"):
+        view.add_measure(table, metric, interval=True)
+    return table.build(view.say("accuracy_caption"), note=view.say("under_accuracy"))
 
 
 SECTION = Section(
@@ -181,6 +198,7 @@ SECTION = Section(
     rules=[CALIBRATION_SLOPE, OBSERVED_EXPECTED],
     compute=compute,
     present=present,
+    method_facts=kinds_of_error,
     always_computed=True,
     in_summary=True,
 )

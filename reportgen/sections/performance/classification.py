@@ -13,10 +13,12 @@ from reportgen.document.view import View
 from reportgen.errors import RefusedError
 from reportgen.evaluation.classification import cuts
 from reportgen.options import Distinct, OneOrMore, Options
+from reportgen.results.designs import is_one_cluster, is_weighted
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.performance import Classification
 from reportgen.section import Section, scored
+from reportgen.sections.performance.method import kinds_of_error
 from reportgen.sections.performance.points import sign_of_points
 from reportgen.stats.weighted import quantiles, with_finite_ends
 from reportgen.study.evaluation import Evaluation
@@ -88,7 +90,12 @@ def present(view: View) -> Iterator[Block]:
     sample = view.leading(rows)
     own = rows.of(sample=sample)
     shown = own.having(Classification.sensitivity) or own
-    yield view.lead(row=shown[len(shown) // 2], style=_threshold_style(view))
+    yield view.lead(
+        row=shown[len(shown) // 2],
+        style=_threshold_style(view),
+        is_weighted=is_weighted(view.results, sample),
+        is_one_cluster=is_one_cluster(view.results, sample),
+    )
     yield _table(view, own, bulk=False)
     yield _table(view, rows.where(Classification.sample != sample), bulk=True)
 
@@ -123,8 +130,11 @@ def _table(view: View, rows: Rows[Classification], *, bulk: bool) -> Table:
     )
     add_rate(view.say("ppv"), Classification.ppv, Classification.ppv_low, Classification.ppv_high)
     add_rate(view.say("npv"), Classification.npv, Classification.npv_low, Classification.npv_high)
-    samples = [view.tag(sample) for sample in rows.distinct(Classification.sample)]
-    return table.build(view.say("caption", samples=samples), group=view.of_sample, bulk=bulk)
+    samples = rows.distinct(Classification.sample)
+    has_intervals = bool(rows.having(Classification.sensitivity_low))
+    caption = view.say("caption", samples=[view.tag(sample) for sample in samples], has_intervals=has_intervals)
+    has_weights = any(is_weighted(view.results, sample) for sample in samples)
+    return table.build(caption, group=view.of_sample, note=view.say("under_weights") if has_weights else "", bulk=bulk)
 
 
 SECTION = Section(
@@ -134,4 +144,5 @@ SECTION = Section(
     writes=[Classification],
     compute=compute,
     present=present,
+    method_facts=kinds_of_error,
 )

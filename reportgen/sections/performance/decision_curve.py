@@ -13,10 +13,12 @@ from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.classification import Cut, cuts
 from reportgen.options import Distinct, OneOrMore, Options, Share
+from reportgen.results.designs import is_one_cluster, is_weighted
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.performance import DecisionPoint, NetBenefit
 from reportgen.section import Section, scored
+from reportgen.sections.performance.method import kinds_of_error
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
@@ -112,10 +114,21 @@ def _panel(view: View, points: Rows[DecisionPoint]) -> Panel:
 def _table(view: View, rows: Rows[NetBenefit], sample: str) -> Table:
     table = TableBuilder(rows)
     table.add(view.say("threshold"), NetBenefit.threshold, style="share")
-    table.add(view.say("acting_on_the_model"), lambda row: 100 * row.net_benefit, style="f2")
+    table.add(
+        view.say("acting_on_the_model", has_intervals=bool(rows.having(NetBenefit.low))),
+        lambda row: (100 * row.net_benefit, 100 * row.low, 100 * row.high),
+        style="f2",
+    )
     table.add(view.say("acting_on_everyone"), lambda row: 100 * row.treat_all, style="f2")
     table.add(view.say("gain"), lambda row: 100 * (row.net_benefit - max(row.treat_all, 0)), style="f2")
-    return table.build(view.say("table_caption", sample=sample))
+    note = view.say(
+        "under_table",
+        is_one_cluster=is_one_cluster(view.results, sample),
+        some_flag_nobody=bool(rows.where(NetBenefit.rows == 0)),
+    )
+    return table.build(
+        view.say("table_caption", sample=sample, is_weighted=is_weighted(view.results, sample)), note=note
+    )
 
 
 SECTION = Section(
@@ -125,4 +138,5 @@ SECTION = Section(
     writes=[NetBenefit, DecisionPoint],
     compute=compute,
     present=present,
+    method_facts=kinds_of_error,
 )

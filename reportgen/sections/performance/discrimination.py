@@ -13,6 +13,7 @@ from reportgen.document.charts import Axis
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.ranking import histogram, roc_curve
+from reportgen.results.designs import is_one_cluster, is_weighted
 from reportgen.results.metrics import measure_in
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
@@ -22,6 +23,8 @@ from reportgen.results.tables.conclusions import Review
 from reportgen.results.tables.models import BaselineSummary, EvaluationCounts, MetricValue, ModelDefinition
 from reportgen.results.tables.performance import Bar, LogOddsBar, RiskBar, RocPoint
 from reportgen.section import NoOptions, Section, scored
+from reportgen.sections.performance.further_measures import further_measures
+from reportgen.sections.performance.method import kinds_of_error
 from reportgen.sections.performance.points import sign_of_points
 from reportgen.stats.tails import ratio
 from reportgen.stats.weighted import with_finite_ends
@@ -141,11 +144,13 @@ def present(view: View) -> Iterator[Block]:
     under_review = view.under_review.where(EvaluationCounts.both_outcomes)
     yield view.lead(
         samples=under_review[:_MOST_SAMPLES_IN_THE_LEAD] or samples[:1],
+        in_one_cluster=[row.sample for row in samples if is_one_cluster(view.results, row.sample)],
         apparent=view.metric("auc", MAIN),
         baseline=view[BaselineSummary].having(BaselineSummary.auc).first(),
     )
     yield _figure(view, samples.column(EvaluationCounts.sample))
     yield _table(view, samples)
+    yield further_measures(view, samples.column(EvaluationCounts.sample), of_risks=False)
 
 
 def _figure(view: View, samples: list[str]) -> Figure:
@@ -153,7 +158,12 @@ def _figure(view: View, samples: list[str]) -> Figure:
     bars = view[RiskBar].of(model=PRIMARY, sample=samples[0])
     axis = Axis(view.label(RISK), "number" if view.primary.kind == "score" else "percent")
     histograms = plots.by_outcome(view, bars, axis, view.say("by_outcome"))
-    caption = view.say("figure_caption", sample=samples[0], has_infinite=any(bar.has_infinite for bar in bars))
+    caption = view.say(
+        "figure_caption",
+        sample=samples[0],
+        is_weighted=is_weighted(view.results, samples[0]),
+        has_infinite=any(bar.has_infinite for bar in bars),
+    )
     return Figure(caption, [curves, histograms], height=64)
 
 
@@ -165,7 +175,8 @@ def _table(view: View, samples: Rows[EvaluationCounts]) -> Table:
     view.add_measure(table, "auc", interval=True)
     view.add_measure(table, "gini", interval=True)
     view.add_measure(table, "ks")
-    return table.build(view.say("table_caption"))
+    has_weights = any(is_weighted(view.results, row.sample) for row in samples)
+    return table.build(view.say("table_caption"), note=view.say("under_weights") if has_weights else "")
 
 
 SECTION = Section(
@@ -177,6 +188,7 @@ SECTION = Section(
     rules=[DISCRIMINATION, REVERSED, AUC_LOSS],
     compute=compute,
     present=present,
+    method_facts=kinds_of_error,
     always_computed=True,
     in_summary=True,
 )

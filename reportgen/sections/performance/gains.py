@@ -11,6 +11,7 @@ from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.ranking import cap_curve
 from reportgen.evaluation.stability import psi
+from reportgen.results.designs import is_weighted
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.data import SampleCounts
@@ -87,6 +88,7 @@ def present(view: View) -> Iterator[Block]:
     can_be_compared = len(predictors) > 1 and len(known) == len(predictors)
     yield view.lead(
         sample=sample,
+        is_weighted=is_weighted(view.results, sample),
         top=groups[0],
         n_groups=len(groups),
         ratio=view.metric("gini", sample),
@@ -107,7 +109,7 @@ def _cap_panel(view: View, sample: str) -> Panel:
     perfect = Line([0, rate, 1], [0, 1, 1], label=view.say("perfect_model"), colour="grey", thin=True)
     samples = view.in_order(view[LiftGroup]).distinct(LiftGroup.sample)
     marks: list[Mark] = [Guide(), perfect, *plots.by_sample(view, CapPoint, samples)]
-    x = Axis(view.say("riskiest_first"), "percent", plots.UNIT)
+    x = Axis(view.say("riskiest_first", is_weighted=is_weighted(view.results, sample)), "percent", plots.UNIT)
     y = Axis(view.say("share_of_events"), "percent", (0, 1.01))
     return Panel(marks, x, y, view.say("cap_curve"))
 
@@ -120,15 +122,17 @@ def _predictors_panel(view: View, predictors: list[InformationValue]) -> Panel:
 
 def _lift_table(view: View, groups: Rows[LiftGroup], sample: str) -> Table:
     are_deciles = len(groups) == _DECILES
+    has_weights = is_weighted(view.results, sample)
     table = TableBuilder(groups)
     table.add(view.say("group", are_deciles=are_deciles), LiftGroup.group, style="whole")
     table.add(view.say("rows"), LiftGroup.rows, style="count")
     table.add(view.say("events"), LiftGroup.events, style="count")
     table.add(view.say("event_rate"), LiftGroup.rate, style="percent")
     table.add(view.say("lift"), LiftGroup.lift, style="f2")
-    table.add(view.say("rows_so_far"), LiftGroup.share, style="percent")
+    table.add(view.say("rows_so_far", is_weighted=has_weights), LiftGroup.share, style="percent")
     table.add(view.say("events_so_far"), LiftGroup.captured, style="percent")
-    return table.build(view.say("lift_caption", sample=sample, are_deciles=are_deciles))
+    caption = view.say("lift_caption", sample=sample, are_deciles=are_deciles, is_weighted=has_weights)
+    return table.build(caption, note=view.say("under_weights") if has_weights else "")
 
 
 def _predictors_table(view: View, predictors: Rows[InformationValue]) -> Table:

@@ -15,6 +15,7 @@ from reportgen.evaluation.hosmer_lemeshow import HosmerLemeshow, hosmer_lemeshow
 from reportgen.evaluation.scored import RiskGroups
 from reportgen.formats import is_absent
 from reportgen.options import Distinct, OneOrMore, Options
+from reportgen.results.designs import design_of, is_one_cluster
 from reportgen.results.metrics import own_link
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
@@ -23,6 +24,7 @@ from reportgen.results.shared_rules import HOSMER_LEMESHOW, SMALL_EXPECTED
 from reportgen.results.tables.models import ModelDefinition
 from reportgen.results.tables.performance import HosmerLemeshowGroup, HosmerLemeshowTest
 from reportgen.section import Section, scored
+from reportgen.sections.performance.method import kinds_of_error
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import CROSS_VALIDATED, MAIN
 from reportgen.study.study import Study
@@ -100,6 +102,10 @@ def _add_groups(evaluation: Evaluation, g: int, groups: RiskGroups, results: Res
         results.add(group)
 
 
+def _are_weighted(groups: Rows[HosmerLemeshowGroup]) -> bool:
+    return bool(groups.having(HosmerLemeshowGroup.weighted_events))
+
+
 def _observed(group: HosmerLemeshowGroup) -> float:
     return group.events if is_absent(group.weighted_events) else group.weighted_events
 
@@ -122,10 +128,11 @@ def _judge(evaluation: Evaluation, results: Results) -> None:
     rejecting = [test.g for test in defined if results.breaches(HOSMER_LEMESHOW, _deciding_p(test))]
     if 0 < len(rejecting) < len(defined):
         results.flag(DEPENDS_ON_G, model=model, sample=sample, rejecting=rejecting)
-    if declared.df >= 1:
+    if declared.df >= 1 and evaluation.scored.df >= 1:
         fewest_groups = min(tests.column(HosmerLemeshowTest.groups))
         results.check(FEW_GROUPS, fewest_groups, model=model, sample=sample, shows_misfit=bool(rejecting))
-        results.check(SMALL_EXPECTED, declared.smallest_expected, model=model, sample=sample)
+        is_effective = not evaluation.sampling.is_simple
+        results.check(SMALL_EXPECTED, declared.smallest_expected, model=model, sample=sample, is_effective=is_effective)
 
 
 def present(view: View) -> Iterator[Block]:
@@ -154,6 +161,7 @@ def _lead(view: View, tests: Tests, sample: str, *, fitted_rows_stand_in: bool) 
     return view.lead(
         level=level,
         declared=own.first(HosmerLemeshowTest.declared),
+        is_one_cluster=is_one_cluster(view.results, sample),
         tried=sorted(defined.column(HosmerLemeshowTest.g)),
         smallest_p=min(defined.column(HosmerLemeshowTest.p_value), default=None),
         n_rejecting=sum(test.p_value < level for test in defined),
@@ -200,7 +208,7 @@ def _events_panel(view: View, groups: Rows[HosmerLemeshowGroup]) -> Panel:
         Points(numbers, groups.column(_observed), label=view.say("observed"), colour="ink"),
     ]
     x = Axis(view.say("group_of_risk"), whole=True)
-    y = Axis(view.say("events"), limits=(0, None))
+    y = Axis(view.say("weighted_events") if _are_weighted(groups) else view.say("events"), limits=(0, None))
     return Panel(marks, x, y, view.say("events_at_g", g=groups[0].g))
 
 
@@ -224,21 +232,34 @@ def _tests_table(view: View, tests: Tests, sample: str) -> Table:
     table.add(view.say("p"), HosmerLemeshowTest.p_value, style="p")
     if any(test.large for test in tests):
         table.add(view.say("large_sample_p"), HosmerLemeshowTest.p_large_sample, style="p")
-    return table.build(view.say("tests_caption", has_other_samples=bool(elsewhere)))
+    made = Rows(table.rows).having(HosmerLemeshowTest.p_value)
+    note = view.say(
+        "under_tests",
+        is_corrected=any(design_of(view.results, test.sample) for test in made),
+        in_one_cluster=[test.sample for test in elsewhere if is_one_cluster(view.results, test.sample)],
+    )
+    return table.build(view.say("tests_caption", has_other_samples=bool(elsewhere)), note=note)
 
 
 def _groups_table(view: View, sample: str, *, bulk: bool) -> Table:
-    table = TableBuilder(view[HosmerLemeshowGroup].of(sample=sample))
+    def expected(group: HosmerLemeshowGroup) -> Cell:
+        return Cell(group.expected, "s2" if group.expected < 1 else "f1")
+
+    groups = view[HosmerLemeshowGroup].of(sample=sample)
+    table = TableBuilder(groups)
     table.add(view.say("group"), HosmerLemeshowGroup.group, style="whole")
     table.add(view.say("risk"), HosmerLemeshowGroup.lowest, HosmerLemeshowGroup.highest, style="percent")
     table.add(view.say("rows"), HosmerLemeshowGroup.rows, style="count")
-    if any(not is_absent(group.weighted_events) for group in table.rows):
+    if _are_weighted(groups):
         table.add(view.say("events"), HosmerLemeshowGroup.events, style="count")
-        table.add(view.say("observed"), HosmerLemeshowGroup.weighted_events, style="f1")
+        table.add(view.say("weighted_observed"), HosmerLemeshowGroup.weighted_events, style="f1")
+        table.add(view.say("weighted_expected"), expected)
+        note = view.say("under_weights")
     else:
         table.add(view.say("observed"), HosmerLemeshowGroup.events, style="count")
-    table.add(view.say("expected"), lambda group: Cell(group.expected, "s2" if group.expected < 1 else "f1"))
-    return table.build(view.say("groups_caption", sample=sample), bulk=bulk)
+        table.add(view.say("expected"), expected)
+        note = ""
+    return table.build(view.say("groups_caption", sample=sample), note=note, bulk=bulk)
 
 
 SECTION = Section(
@@ -250,5 +271,6 @@ SECTION = Section(
     rules=[HOSMER_LEMESHOW, DEPENDS_ON_G, FEW_GROUPS, SMALL_EXPECTED],
     compute=compute,
     present=present,
+    method_facts=kinds_of_error,
     always_computed=True,
 )

@@ -95,11 +95,12 @@ def _measured(graded: GradedSample, name: str, sums: _Sums, groups: Array, corre
         too_low=False,
         falls=False,
     )
-    if not evaluation.sampling.is_simple:
+    if rate.has_error and not evaluation.sampling.is_simple:
         row.effective_rows = float(rate.effective_size)
     if evaluation.has_risks:
-        pd_as_seen = sums.expected_as_seen[groups].sum() / tallies.weights.both[groups].sum()
         row.predicted = plain(sums.expected_in_population[groups].sum() / tallies.population.both[groups].sum())
+    if evaluation.has_risks and rate.has_error:
+        pd_as_seen = sums.expected_as_seen[groups].sum() / tallies.weights.both[groups].sum()
         row.p_jeffreys = jeffreys_p(rate, pd_as_seen)
         row.p_binomial = binomial_p(rate, pd_as_seen, correlation)
     return row
@@ -134,7 +135,7 @@ def judge_pds(rows: Rows[Grade], results: Results, *, is_scale: bool) -> None:
 def judge_observed_order(rows: Rows[Grade], results: Results, *, is_scale: bool) -> None:
     ranked = rows.where(Grade.ranked)
     falling = ranked.where(Grade.falls)
-    if not falling:
+    if not falling or not falling[0].rate_as_seen.has_error:
         return
     results.check(
         GRADE_ORDER,

@@ -6,6 +6,7 @@ from reportgen.document.blocks import Block, Figure, Table, Text
 from reportgen.document.charts import Axis, Panel, Points
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
+from reportgen.results.designs import design_of, is_one_cluster, is_weighted
 from reportgen.results.rows import Rows
 from reportgen.results.shared_rules import GRADE_UNDERESTIMATED
 from reportgen.results.tables.models import EvaluationCounts
@@ -28,8 +29,11 @@ def present(view: View) -> Iterator[Block]:
         yield _scale_table(view, scale)
     for basis in view.in_order(view[MigrationBasis]):
         yield show_migration(view, basis)
-    has_tests = bool(rows.having(Grade.p_jeffreys))
-    yield Text(view.say("closing_note", scale=view[RatingScale][0], has_tests=has_tests), "note")
+    tested = rows.having(Grade.p_jeffreys).distinct(Grade.sample)
+    by_design = any(design_of(view.results, name) for name in tested)
+    yield Text(
+        view.say("closing_note", scale=view[RatingScale][0], has_tests=bool(tested), by_design=by_design), "note"
+    )
 
 
 def _lead(view: View, rows: Rows[Grade], scale: RatingScale) -> Text:
@@ -38,6 +42,7 @@ def _lead(view: View, rows: Rows[Grade], scale: RatingScale) -> Text:
     return view.lead(
         overall=rows.first(Grade.grade == ALL_GRADES),
         level=view.results.threshold(GRADE_UNDERESTIMATED),
+        is_one_cluster=is_one_cluster(view.results, scale.sample),
         n_held=len(held),
         n_tested=len(grades.where(Grade.tested)),
         too_low=grades.where(Grade.too_low).column(Grade.grade),
@@ -54,7 +59,8 @@ def _figure(view: View, grades: Rows[Grade], leading: RatingScale) -> Figure:
     drawn = grades.where(Grade.sample.among([leading.sample, *new]))
     panels = [_panel(view, rows, is_scale=leading.scale) for rows in drawn.by(Grade.sample).values()]
     has_pds = bool(grades.of(sample=leading.sample).having(Grade.predicted))
-    caption = view.say("figure_caption", is_scale=leading.scale, has_pds=has_pds)
+    has_intervals = bool(drawn.having(Grade.low))
+    caption = view.say("figure_caption", is_scale=leading.scale, has_pds=has_pds, has_intervals=has_intervals)
     return Figure(caption, panels, columns=min(len(panels), _MOST_PANELS_ACROSS), height=56)
 
 
@@ -89,8 +95,14 @@ def _grades_table(view: View, rows: Rows[Grade], *, is_scale: bool, bulk: bool) 
     table.add(view.say("default_rate"), Grade.observed, style="percent")
     table.add(view.say("jeffreys_p"), Grade.p_jeffreys, style="p")
     table.add(view.say("binomial_p"), Grade.p_binomial, style="p")
-    samples = [view.tag(sample) for sample in rows.distinct(Grade.sample)]
-    return table.build(view.say("grades_caption", is_scale=is_scale, samples=samples), group=view.of_sample, bulk=bulk)
+    samples = rows.distinct(Grade.sample)
+    caption = view.say("grades_caption", is_scale=is_scale, samples=[view.tag(sample) for sample in samples])
+    note = view.say(
+        "under_grades",
+        has_weights=any(is_weighted(view.results, sample) for sample in samples),
+        has_effective_rows=bool(rows.having(Grade.effective_rows)),
+    )
+    return table.build(caption, group=view.of_sample, note=note, bulk=bulk)
 
 
 def _scale_table(view: View, leading: RatingScale) -> Table:

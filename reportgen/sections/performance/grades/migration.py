@@ -10,6 +10,7 @@ from reportgen.document.blocks import Block, Text
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.frame import Column
+from reportgen.results.designs import is_weighted
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.performance import Migration, MigrationBasis, ScaleGrade
@@ -97,7 +98,8 @@ def show_migration(view: View, basis: MigrationBasis) -> Block:
     scale = [row.grade for row in view[ScaleGrade] if row.grade in in_use]
     table = _as_list(view, moves) if len(scale) > _WIDEST_MATRIX else _as_matrix(view, moves, scale)
     caption = view.say("migration_caption", sample=basis.sample)
-    return table.build(caption, note=view.say("under_migration", basis=basis))
+    note = view.say("under_migration", basis=basis, has_sampling_weights=is_weighted(view.results, basis.sample))
+    return table.build(caption, note=note)
 
 
 def _as_list(view: View, moves: Rows[Migration]) -> TableBuilder[Migration]:

@@ -20,6 +20,7 @@ from reportgen.sections.performance.grades.grading import GradedSample, assign_g
 from reportgen.sections.performance.grades.migration import add_migration
 from reportgen.sections.performance.grades.options import GradeOptions
 from reportgen.sections.performance.grades.whole_scale import AUC_DECLINE, judge_decline, measure_scale
+from reportgen.sections.performance.method import kinds_of_error
 from reportgen.study.study import Study
 
 
@@ -63,5 +64,6 @@ SECTION = Section(
     rules=[GRADE_UNDERESTIMATED, SCALE_ORDER, GRADE_ORDER, AUC_DECLINE],
     compute=compute,
     present=present,
+    method_facts=kinds_of_error,
     expressions=lambda options: [quote(name) for name in (options.column, options.previous) if name],
 )

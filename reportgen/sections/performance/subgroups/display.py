@@ -9,9 +9,11 @@ from reportgen.document.blocks import Block, Figure, Table, Text
 from reportgen.document.charts import Axis, Guide
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
+from reportgen.results.designs import is_weighted
 from reportgen.results.rows import Rows
 from reportgen.results.tables.models import EvaluationCounts
 from reportgen.results.tables.performance import Subgroup
+from reportgen.sections.performance.method import kinds_of_error
 from reportgen.sections.performance.subgroups.grouping import CutAtQuartiles
 from reportgen.study.options import CROSS_VALIDATED
 
@@ -38,7 +40,8 @@ def present(view: View) -> Iterator[Block]:
 
 
 def method_facts(view: View) -> dict[str, object]:
-    return {"has_ratios": bool(view[Subgroup].having(Subgroup.observed_expected)), "cut": view[CutAtQuartiles]}
+    has_ratios = bool(view[Subgroup].having(Subgroup.observed_expected))
+    return {"has_ratios": has_ratios, "cut": view[CutAtQuartiles], **kinds_of_error(view)}
 
 
 def _shown_rows(view: View) -> Rows[Subgroup]:
@@ -82,6 +85,7 @@ def _lead(view: View, shown: Rows[Subgroup]) -> Text:
         ratios=sorted(judged.having(Subgroup.observed_expected).column(Subgroup.observed_expected)),
         n_withheld=n_withheld,
         n_small=len(rows) - len(judged) - n_withheld,
+        n_in_one_cluster=len(judged.where(Subgroup.in_one_cluster)),
         cut=[_variable(view, row.variable) for row in view[CutAtQuartiles]],
     )
 
@@ -97,14 +101,24 @@ def _figures(view: View, judged: Rows[Subgroup], *, with_sample: bool) -> Iterat
         if rows.having(Subgroup.observed_expected):
             axis = Axis(view.say("observed_expected_axis"), log=True)
             panels.append(plots.dots(rows, _OBSERVED_EXPECTED, names, axis, Guide(x=1)))
-        caption = view.say("figure_caption", first=start + 1, last=start + len(rows), n_judged=len(judged))
+        caption = view.say(
+            "figure_caption",
+            first=start + 1,
+            last=start + len(rows),
+            n_judged=len(judged),
+            has_intervals=bool(rows.without(Subgroup.in_one_cluster)),
+        )
         yield Figure(caption, panels, columns=len(panels), height=plots.dots_height(len(rows)))
 
 
 def _table(view: View, rows: Rows[Subgroup], *, with_sample: bool) -> Table:
     def marked_level(row: Subgroup) -> str:
         level = view.level(row.variable, row.level)
-        return f"{level} †" if row.too_small else level
+        if row.too_small:
+            level += " †"
+        if row.in_one_cluster:
+            level += " ‡"
+        return level
 
     variables = rows.distinct(Subgroup.variable)
     table = TableBuilder(rows)
@@ -115,8 +129,10 @@ def _table(view: View, rows: Rows[Subgroup], *, with_sample: bool) -> Table:
     table.add(view.say("events"), Subgroup.events, style="count")
     table.add(view.say("with_interval", header=view.say("auc")), *_AUC, style="f3")
     table.add(view.say("with_interval", header=view.say("observed_expected")), *_OBSERVED_EXPECTED, style="f2")
-    return table.build(
-        view.say("table_caption"),
-        group=lambda row: _variable(view, row.variable),
-        note=view.say("too_small") if rows.where(Subgroup.too_small) else "",
+    note = view.say(
+        "under_table",
+        some_are_small=bool(rows.where(Subgroup.too_small)),
+        some_are_in_one_cluster=bool(rows.where(Subgroup.in_one_cluster)),
+        has_weights=any(is_weighted(view.results, sample) for sample in rows.distinct(Subgroup.sample)),
     )
+    return table.build(view.say("table_caption"), group=lambda row: _variable(view, row.variable), note=note)

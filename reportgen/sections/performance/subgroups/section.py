@@ -1,5 +1,6 @@
 """Measure each group, and find those whose risks are off."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
@@ -10,13 +11,13 @@ from reportgen.data.options import Expression
 from reportgen.errors import at
 from reportgen.evaluation.measures.auc import AUC
 from reportgen.evaluation.measures.observed_expected import OBSERVED_EXPECTED
+from reportgen.formats import is_absent
 from reportgen.formula.evaluate import evaluate
 from reportgen.formula.scope import Scope
 from reportgen.formula.syntax import Name, names, parse
 from reportgen.options import Distinct, OneOrMore, Options
 from reportgen.progress import log
 from reportgen.results.results import Results
-from reportgen.results.rows import Rows
 from reportgen.results.shared_rules import SUBGROUP_CALIBRATION
 from reportgen.results.table import plain
 from reportgen.results.tables.conclusions import Review
@@ -24,7 +25,7 @@ from reportgen.results.tables.performance import Subgroup
 from reportgen.section import NotApplicableError, Section, scored
 from reportgen.sections.performance.subgroups.display import method_facts, present
 from reportgen.sections.performance.subgroups.grouping import CutAtQuartiles, as_groups, members, quartiles_of
-from reportgen.stats.tails import Z95, holm, two_sided
+from reportgen.stats.tails import critical_value, holm, two_sided
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.study import Study
 
@@ -41,6 +42,12 @@ class SubgroupOptions(Options):
     """How dates are grouped."""
     min_events: Annotated[int, Field(ge=1)] = 10
     """A group with fewer events or non-events is marked as too small to judge."""
+
+
+@dataclass(frozen=True)
+class _Group:
+    row: Subgroup
+    df: float  # of its errors
 
 
 def compute(study: Study, options: SubgroupOptions, results: Results) -> None:
@@ -74,16 +81,16 @@ def _add_variable(
         if not all(name in frame for name in names(node)):
             continue
         column = evaluate(node, Scope(frame, main_scope.state))
-        rows = Rows(
+        groups = [
             _measured(evaluation, variable, level, positions, options.min_events)
             for level, positions in members(as_groups(expression, column, quartiles, options.period))
-        )
-        results.extend(rows)
+        ]
+        results.extend(group.row for group in groups)
         if evaluation.has_risks and results.judges(evaluation.whole.name):
-            _judge(evaluation, rows, results)
+            _judge(evaluation, groups, results)
 
 
-def _measured(evaluation: Evaluation, variable: str, level: str, positions: Array, min_events: int) -> Subgroup:
+def _measured(evaluation: Evaluation, variable: str, level: str, positions: Array, min_events: int) -> _Group:
     group = evaluation.scored_among(positions)
     discrimination = AUC.estimate(group)
     row = Subgroup(
@@ -98,28 +105,31 @@ def _measured(evaluation: Evaluation, variable: str, level: str, positions: Arra
         auc_low=discrimination.low,
         auc_high=discrimination.high,
     )
+    if group.sampling.clusters is not None and group.df < 1:
+        row.in_one_cluster = True
     if evaluation.has_risks:
         ratio = OBSERVED_EXPECTED.estimate(group)
         row.observed_expected = plain(ratio.value)
         row.observed_expected_low = plain(ratio.low)
         row.observed_expected_high = plain(ratio.high)
-    return row
+    return _Group(row, group.df)
 
 
-def _p_value(row: Subgroup, overall: float) -> float:
-    """That a group's O/E lies beyond both 1 and that of its whole sample."""
-    ratio = row.observed_expected
+def _p_value(group: _Group, overall: float) -> float:
+    """That a group's O/E lies beyond both 1 and that of its whole sample, by the same t as its interval."""
+    ratio = group.row.observed_expected
     nearest = np.clip(ratio, min(overall, 1), max(overall, 1))
-    error = np.log(row.observed_expected_high / ratio) / Z95
-    return float(two_sided(np.log(ratio / nearest) / error))
+    error = np.log(group.row.observed_expected_high / ratio) / critical_value(group.df)
+    return float(two_sided(np.log(ratio / nearest) / error, group.df))
 
 
-def _judge(evaluation: Evaluation, rows: Rows[Subgroup], results: Results) -> None:
+def _judge(evaluation: Evaluation, groups: list[_Group], results: Results) -> None:
     # A group that is only as far off as its whole sample is no finding of its own.
     overall = OBSERVED_EXPECTED.of(evaluation.scored)
-    judged = rows.without(Subgroup.too_small).having(Subgroup.observed_expected_high)
-    p_values = np.array([_p_value(row, overall) for row in judged])
-    for row, p_value, adjusted in zip(judged, p_values, holm(p_values), strict=True):
+    judged = [group for group in groups if not group.row.too_small and not is_absent(group.row.observed_expected_high)]
+    p_values = np.array([_p_value(group, overall) for group in judged])
+    for group, p_value, adjusted in zip(judged, p_values, holm(p_values), strict=True):
+        row = group.row
         if p_value < _SIGNIFICANCE:
             can_be_chance = len(judged) > _MANY_GROUPS and adjusted >= _SIGNIFICANCE
             results.check(

@@ -1,0 +1,21 @@
+"""How the rows behind a sample's results were drawn. Samples from different sources can differ in that."""
+
+from reportgen.results.results import Results
+from reportgen.results.tables.data import SamplingDesign
+from reportgen.study.options import CROSS_VALIDATED, MAIN
+
+
+def design_of(results: Results, sample: str) -> SamplingDesign | None:
+    """None for independent rows that count alike."""
+    return results[SamplingDesign].of(sample=MAIN if sample == CROSS_VALIDATED else sample).first()
+
+
+def is_weighted(results: Results, sample: str) -> bool:
+    design = design_of(results, sample)
+    return design is not None and design.weighted
+
+
+def is_one_cluster(results: Results, sample: str) -> bool:
+    """Such a sample has estimates, but no errors."""
+    design = design_of(results, sample)
+    return design is not None and design.clusters == 1
