@@ -105,7 +105,7 @@ class Formats(string.Formatter):
         if isinstance(value, tuple):
             *estimate, low, high = value
             style = self.telling_apart(low, high, style)
-            interval = "" if is_absent(low) and is_absent(high) else f"{self(low, style)} to {self(high, style)}"
+            interval = self._limits(low, high, style)
             if not estimate:
                 return interval or ABSENT
             return self(estimate[0], style) + (f" ({interval})" if interval else "")
@@ -114,6 +114,13 @@ class Formats(string.Formatter):
         if isinstance(value, str) or style == "text":
             return str(value)
         return self._number(value, style)
+
+    def _limits(self, low: Any, high: Any, style: str) -> str:
+        if is_absent(low) and is_absent(high):
+            return ""
+        if low == 0 and style[0] == "m":  # a magnitude's limit, unlike its estimate, can be exactly zero
+            return f"0 to {self(high, style)}"
+        return f"{self(low, style)} to {self(high, style)}"
 
     def telling_apart(self, low: Any, high: Any, style: str) -> str:
         """The style, or a finer one where an interval would seem to have no width."""

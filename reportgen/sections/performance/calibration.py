@@ -9,7 +9,7 @@ from pydantic import Field
 
 from reportgen import limits
 from reportgen.document import plots
-from reportgen.document.blocks import Block, Table
+from reportgen.document.blocks import Block, Table, Text
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.calibration import n_certain
@@ -34,7 +34,7 @@ from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
 
-Departure = Literal["chance", "negative", "near_zero", "under_1", "over_1"]
+Departure = Literal["untested", "chance", "negative", "near_zero", "under_1", "over_1"]
 _MOST_SAMPLES_IN_THE_LEAD = 3
 
 
@@ -115,8 +115,9 @@ def _judge(rule: Rule, metric: str, evaluation: Evaluation, results: Results) ->
     if by_construction(metric, evaluation.role):
         return
     measure = measure_in(results, metric, evaluation.whole.name, evaluation.model.name)
-    departure = _departure(measure)
-    is_clearly_off = departure != "chance" and results.breaches(rule, measure.value)
+    # A single cluster cannot show that a miss is chance, so there the value alone decides.
+    departure = _departure(measure) if evaluation.scored.df >= 1 else "untested"
+    is_clearly_off = departure not in ("chance", "untested") and results.breaches(rule, measure.value)
     if measure.model == PRIMARY or (is_clearly_off and results.judges(measure.sample)):
         results.check(
             rule,
@@ -163,11 +164,13 @@ def present(view: View) -> Iterator[Block]:
         has_only_fitted_rows=all(counts.role == "fitted" for counts in samples),
     )
     panels = [plots.calibration(view, counts.sample, view.of_sample(counts)) for counts in samples]
-    caption = view.say("figure_caption", has_intervals=bool(view.own(CalibrationGroup).having(CalibrationGroup.low)))
+    has_intervals = not all(is_one_cluster(view.results, counts.sample) for counts in samples)
+    caption = view.say("figure_caption", has_intervals=has_intervals)
     yield plots.grid(caption, panels, height=54)
     yield _table(view, samples)
     yield _accuracy_table(view, samples)
     yield further_measures(view, samples.column(EvaluationCounts.sample), of_risks=True)
+    yield Text(view.say("closing_note", has_intervals=has_intervals), "note")
 
 
 def _table(view: View, samples: Rows[EvaluationCounts]) -> Table:

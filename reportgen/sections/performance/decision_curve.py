@@ -86,7 +86,8 @@ def present(view: View) -> Iterator[Block]:
     sample = view.leading(stated)
     own = stated.of(sample=sample)
     better = own.where(NetBenefit.better).column(NetBenefit.threshold)
-    yield view.lead(sample=sample, better=better, n_not_better=len(own) - len(better))
+    unsure = [row.threshold for row in own if row.better and row.low <= 0]
+    yield view.lead(sample=sample, better=better, n_not_better=len(own) - len(better), unsure=unsure)
     by_sample = view.in_order(view[DecisionPoint]).by(DecisionPoint.sample)
     panels = [_panel(view, points) for points in by_sample.values() if points.of(model=PRIMARY)]
     yield plots.grid(view.say("figure_caption"), panels, height=52)

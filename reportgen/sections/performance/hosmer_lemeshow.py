@@ -213,7 +213,7 @@ def _events_panel(view: View, groups: Rows[HosmerLemeshowGroup]) -> Panel:
 
 
 def _tests_table(view: View, tests: Tests, sample: str) -> Table:
-    own = tests.of(sample=sample)
+    own = [] if is_one_cluster(view.results, sample) else list(tests.of(sample=sample))  # the lead says why
     elsewhere = _declared_elsewhere(tests, sample)
 
     def sample_once(test: HosmerLemeshowTest) -> str:
@@ -238,7 +238,7 @@ def _tests_table(view: View, tests: Tests, sample: str) -> Table:
         is_corrected=any(design_of(view.results, test.sample) for test in made),
         in_one_cluster=[test.sample for test in elsewhere if is_one_cluster(view.results, test.sample)],
     )
-    return table.build(view.say("tests_caption", has_other_samples=bool(elsewhere)), note=note)
+    return table.build(view.say("tests_caption", has_own=bool(own), has_other_samples=bool(elsewhere)), note=note)
 
 
 def _groups_table(view: View, sample: str, *, bulk: bool) -> Table:

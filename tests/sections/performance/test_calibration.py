@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import log_loss
 
+from tests.sections.performance.accuracy import accuracy_of
 from tests.support import by_hand, shown
 from tests.support.by_hand import Risks, limited, with_limits
 from tests.support.stored import Run, covers
@@ -54,11 +55,20 @@ def test_the_table_of_calibration():
         "O/E (95% CI)": "observed_expected",
         "In the large (95% CI)": "calibration_in_the_large",
         "Slope (95% CI)": "calibration_slope",
-        "Brier": "brier",
-        "ICI": "ici",
     }
     columns |= {header: [risks(sample).metrics[name] for sample in SAMPLES] for header, name in measures.items()}
-    shown.assert_shows(development().page.table("Calibration and overall accuracy"), columns)
+    ici = development().rows("metrics", model="primary", metric="ici").set_index("sample").loc[list(SAMPLES)]
+    assert ici.high.notna().all()
+    columns["ICI (95% CI)"] = shown.cells(ici, "value", "low", "high")
+    shown.assert_shows(development().page.table("Calibration in each sample"), columns)
+
+
+def test_the_table_of_overall_accuracy():
+    measures = {"Brier score": "brier", "Scaled Brier score": "scaled_brier", "Nagelkerke R²": "nagelkerke"}
+    columns = {"Sample": SAMPLES.values()}
+    for header, name in measures.items():
+        columns[f"{header} (95% CI)"] = [accuracy_of(risks(sample))[name] for sample in SAMPLES]
+    shown.assert_shows(development().page.table("Overall accuracy"), columns)
 
 
 def hosmer_lemeshow(sample, model="primary"):

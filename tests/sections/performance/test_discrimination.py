@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.sections.performance.accuracy import accuracy_of, net_benefits_of
 from tests.support import by_hand, shown
 from tests.support.by_hand import Risks, limited
 from tests.support.stored import Run, covers
@@ -28,14 +29,18 @@ POINTS = Risks(SCORED.y, -SCORED.points)
 def holds_metrics(run, measures, **where):
     assert sorted(run.rows("metrics", **where).metric) == sorted(measures)
     for metric, estimate in measures.items():
-        run.holds("metrics", limited(estimate), metric=metric, **where)
+        expected = {"value": estimate[0]} if metric == "ici" else limited(estimate)  # tests/evaluation has its limits
+        # Undersampled rows get n/(n - 1) once, and by hand within each outcome.
+        is_rough = run is undersampled() and metric in ("brier", "scaled_brier", "nagelkerke")
+        run.holds("metrics", expected, tolerance=1e-3 if is_rough else 1e-6, metric=metric, **where)
 
 
 @covers("metrics")
 def test_measures():
     for model, sample in EVALUATIONS:
-        holds_metrics(development(), risks(sample, model).metrics, model=model, sample=sample)
-    holds_metrics(undersampled(), undersampled_risks().metrics)
+        own = risks(sample, model)
+        holds_metrics(development(), own.metrics | accuracy_of(own), model=model, sample=sample)
+    holds_metrics(undersampled(), undersampled_risks().metrics | accuracy_of(undersampled_risks()))
     holds_metrics(scorecard(), POINTS.ranking_metrics)
 
 
@@ -195,17 +200,18 @@ CURVE = np.linspace(0, THRESHOLDS[-1], 51)[1:]
 def test_net_benefit():
     for model, sample in EVALUATIONS:
         own = risks(sample, model)
-        development().holds("net_benefit", own.net_benefit(THRESHOLDS), model=model, sample=sample)
+        development().holds("net_benefit", net_benefits_of(own, THRESHOLDS), model=model, sample=sample)
         development().holds("decision_curve", own.net_benefit(CURVE), model=model, sample=sample)
     undersampled().holds("net_benefit", undersampled_risks().net_benefit(LOW_THRESHOLDS))
+    undersampled().holds("net_benefit", net_benefits_of(undersampled_risks(), LOW_THRESHOLDS), tolerance=1e-3)
 
 
 def test_the_table_of_net_benefit():
-    rows = risks("later").net_benefit(THRESHOLDS)
+    rows = net_benefits_of(risks("later"), THRESHOLDS)
     assert rows.treat_all.min() < 0 < rows.treat_all.max()
     columns = {
         "Threshold": THRESHOLDS,
-        "Acting on the model": 100 * rows.net_benefit,
+        "Acting on the model (95% CI)": shown.cells(rows, "net_benefit", "low", "high", times=100),
         "Acting on everyone": 100 * rows.treat_all,
         "Gain over everyone or no one": 100 * (rows.net_benefit - rows.treat_all.clip(lower=0)),
     }

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from tests.support.by_hand import Risks, central_grid, glm, harrell_knots, natural_spline
-from tests.support.reading_back import Page
+from tests.support.reading_back import Page, numbers
 from tests.support.runs import people, run
 from tests.support.scenarios import (
     LATER,
@@ -124,6 +124,13 @@ def distance(risks):
     return f"risks lie on average {100 * risks.value('ici'):#.2g} percentage points from the smoothed observed rate."
 
 
+def distance_with_limits(risks, shown):
+    """The lead gives in percentage points the limits that the table gives as shares."""
+    _, low, high = (100 * number.value for number in numbers(shown.tables[0].column("ICI")[0]))
+    limits = f"{low:.2g} to {high:.2g}"
+    return distance(risks).replace("rate.", f"rate (95% CI {limits}).")
+
+
 def test_calibration_on_fitted_rows_is_untested():
     shown = fitted("calibration")
     assert (
@@ -136,7 +143,8 @@ def test_calibration_on_fitted_rows_is_untested():
 def test_calibration_out_of_fold_gives_the_slope_alone():
     shown, risks = fitted("calibration", diagnostics=FOLDS), out_of_fold()
     slope = interval(risks.metrics["calibration_slope"], 2)
-    assert shown.lead == f"In cross-validation, the calibration slope is {slope}. Predicted {distance(risks)}"
+    gap = distance_with_limits(risks, shown)
+    assert shown.lead == f"In cross-validation, the calibration slope is {slope}. Predicted {gap}"
     assert OUT_OF_FOLD in shown.text
 
 
@@ -144,12 +152,13 @@ def test_calibration_out_of_fold_gives_the_slope_alone():
 def test_calibration_on_new_rows_gives_observed_over_expected(factor):
     frame = NEW.assign(p=factor * risks_in(NEW).p)
     shown, risks = section("calibration", frame), by_hand(frame)
+    gap = distance_with_limits(risks, shown)
     assert shown.lead == (
         f"In the main sample, observed events are {interval(risks.observed_expected, 2)} times the expected, and the "
-        f"calibration slope is {interval(risks.metrics['calibration_slope'], 2)}. Predicted {distance(risks)}"
+        f"calibration slope is {interval(risks.metrics['calibration_slope'], 2)}. Predicted {gap}"
     )
     assert BY_CONSTRUCTION not in shown.text
-    assert "a slope under 1 means that the risks are too extreme. Lower Brier scores and ICIs are better." in shown.text
+    assert "a slope under 1 means that the risks are too extreme. The ICI is the risks' mean distance" in shown.text
 
 
 @pytest.mark.parametrize(
