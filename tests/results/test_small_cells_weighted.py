@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import reportgen
-from tests.support.runs import metric, one, people, rows_of, run
+from tests.support.runs import found, metric, one, people, rows_of, run
 
 LEAST = 11
 PRIVATE = {"min_cell": LEAST}
@@ -105,6 +105,19 @@ def test_a_sample_with_few_events_keeps_only_its_clusters():
     assert math.isnan(design["effective_rows"])
     assert math.isnan(one(cut, "samples", sample="young")["population_rate"])
     assert b"nan" not in cut.files("html")["report.html"].split(b"<body")[1].lower().split()
+
+
+@pytest.mark.parametrize("columns", [["y"], []], ids=["with an outcome", "without"])
+def test_the_design_of_a_tiny_sample_does_not_count_its_rows(project, columns):
+    frame = survey().assign(person=range(1500))
+    frame.loc[:6, ["age", "w", "person", *columns]].to_csv("tiny.csv", index=False)
+    spec = {"data": WEIGHTED | {"cluster": "person"}, "samples": {"tiny": {"path": "tiny.csv"}}}
+    report = run(frame, "y ~ age", **spec, document=PRIVATE)
+    design = one(report, "sampling", sample="tiny")
+    assert math.isnan(design["clusters"])
+    assert math.isnan(design["df"])
+    assert [each["value"] for each in found(report, "few_clusters")] == [None]
+    assert report.files("html")
 
 
 def test_degrees_of_freedom_do_not_count_the_few_rows_that_left():

@@ -67,6 +67,19 @@ def hide_flow(results: Results, least: int) -> bool:
     return any(step.reason in LEFT_AFTER_ELIGIBLE for step in small)
 
 
+def _withhold_findings_on(sample: str, results: Results) -> None:
+    for finding in results.findings.of(sample=sample):
+        if finding.section != PSI.section and finding.value is not None:
+            finding.withhold()
+
+
+def _hide_design(sample: str, results: Results) -> None:
+    """Its clusters and its degrees of freedom may count its rows."""
+    for design in results[SamplingDesign].of(sample=sample):
+        hide_all(design)
+        _withhold_findings_on(sample, results)
+
+
 def _withhold_sample(counts: SampleCounts, results: Results) -> None:
     def is_of_the_sample(row: Row) -> bool:
         return vars(row).get(SampleCounts.sample.name) == counts.sample
@@ -77,15 +90,15 @@ def _withhold_sample(counts: SampleCounts, results: Results) -> None:
     for table in tables_of(results, Row):
         if not isinstance(table[0], _WITHOUT_OUTCOMES):
             remove(table, is_of_the_sample)
-    for finding in results.findings.of(sample=counts.sample):
-        if finding.section != PSI.section and finding.value is not None:
-            finding.withhold()
+    _withhold_findings_on(counts.sample, results)
     results.flag(SAMPLE_WITHHELD, sample=counts.sample)
 
 
 def hide_small_samples(results: Results, least: int) -> None:
     """Every measure and curve of a sample with so few events or non-events would give their number away."""
     for counts in results[SampleCounts]:
+        if is_small(counts.rows, least):
+            _hide_design(counts.sample, results)
         if has_few_outcomes(counts.rows, counts.events, least):
             _withhold_sample(counts, results)
 
