@@ -105,6 +105,7 @@ class Distribution:
 @dataclass(kw_only=True)
 class Baseline:
     rows: float
+    sampled_by: IfKnown[dict[str, str]] = None
     events: IfKnown[float] = None
     event_rate: float | None
     auc: float | None

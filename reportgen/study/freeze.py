@@ -68,6 +68,7 @@ def _baseline(study: Study, min_cell: int, by_level: Collection[str]) -> Baselin
     is_weighted = main.sampling.sampling_weights is not None
     return Baseline(
         rows=float(main.n_people),
+        sampled_by={key: name for key, name in study.options.data.sampling_columns.items() if name},
         events=float(main.n_events) if is_weighted and main.y is not None else None,
         event_rate=None if main.y is None else float(main.sampling.weights @ main.y / main.n_people),
         auc=_auc([study.evaluate(study.primary, MAIN)]),

@@ -54,6 +54,7 @@ class Baseline:
     """The development sample, for later runs to compare with."""
 
     rows: float
+    sampled_by: dict[str, str] = field(default_factory=dict)  # its column for each of these keys of a spec
     events: float | None = None  # only under sampling weights, where the rate does not tell them
     event_rate: float | None
     auc: float | None
@@ -78,6 +79,7 @@ class Baseline:
     def stored(self) -> model_file.Baseline:
         return model_file.Baseline(
             rows=self.rows,
+            sampled_by=self.sampled_by or None,
             events=self.events,
             event_rate=self.event_rate,
             auc=self.auc,
@@ -90,6 +92,7 @@ class Baseline:
     def from_stored(cls, stored: model_file.Baseline) -> Self:
         return cls(
             rows=stored.rows,
+            sampled_by=stored.sampled_by or {},
             events=stored.events,
             event_rate=stored.event_rate,
             auc=stored.auc,

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.reading_back import Page
 from tests.support.runs import FORMULA, one, people, refusal, rows_of, run
+from tests.support.scenarios import assert_not_raised, assert_raised
 
 pytestmark = pytest.mark.usefixtures("project")
 SURVEY = people().assign(w=lambda frame: 1.5 + 4 * frame.smoker, psu=lambda frame: frame.family % 10)
@@ -72,6 +74,25 @@ def test_a_saved_model_is_the_same_reference_as_the_sample_that_it_came_from():
     for key in ("psi", "p_value"):
         expected = one(together, "stability", variable="age")[key]
         assert one(monitored, "stability", variable="age")[key] == pytest.approx(expected)
+
+
+def test_monitoring_says_where_it_leaves_out_the_design_of_development():
+    run(SURVEY, data=DESIGN).write("developed", "json")
+    saved = {"coefficients": "developed/model.json"}
+    forgetful = run(SURVEY, None, saved, {"strata": "area"})
+    assert_raised(
+        "design_not_named",
+        forgetful,
+        "warn",
+        "The model's development allowed for w and psu, which the data has too, but this run does not. "
+        "If these rows were drawn in the same way, set sampling_weights and cluster under data.",
+        plain="Sampling may have been ignored. The way in which cases were drawn was allowed for when the model was "
+        "built, but not now, so the results may mislead.",
+        sample="main",
+    )
+    assert "where the weighted event rate was" in Page.of(forgetful)["models"].lead
+    assert_not_raised("design_not_named", run(SURVEY, None, saved, DESIGN))
+    assert_not_raised("design_not_named", run(SURVEY.drop(columns=list(DESIGN.values())), None, saved))
 
 
 @pytest.mark.parametrize("weights", [[1.0], [1.0, -1.0, 1.0, 1.0]])

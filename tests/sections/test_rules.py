@@ -10,7 +10,7 @@ from tests.support.runs import ROOT
 ON_THE_DATA = """
     dropped_rows dropped_event_rate unseen_level labelled_code merged_levels na_level unmatched_value no_outcome
     missing_outcome unknown_counts already_in_default few_events one_class sample_withheld shared_clusters
-    few_clusters lonely_stratum design_unknown weights_not_frequencies
+    few_clusters lonely_stratum design_unknown design_not_named weights_not_frequencies
 """.split()
 ON_THE_FIT = """
     separation fit_failed boundary aliased fewer_rows events_per_parameter risks_outside impossible_outcome

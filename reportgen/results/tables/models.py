@@ -73,6 +73,7 @@ class BaselineSummary(Row, table="baseline"):
 
     observations: Value[float]
     events_seen: Unstored[float]
+    weighted: Unstored[bool]
     rate: Value[float]
     auc: Value[float]
     cross_validated_auc: Value[float]

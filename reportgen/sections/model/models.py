@@ -52,6 +52,7 @@ def _baseline(baseline: Baseline) -> BaselineSummary:
     return BaselineSummary(
         observations=baseline.rows,
         events_seen=baseline.events_seen,
+        weighted="sampling_weights" in baseline.sampled_by,
         rate=np.nan if baseline.event_rate is None else baseline.event_rate,
         auc=np.nan if baseline.auc is None else baseline.auc,
         cross_validated_auc=np.nan if baseline.cross_validated_auc is None else baseline.cross_validated_auc,

@@ -22,6 +22,7 @@ from reportgen.study.study import Study
 
 FEW_CLUSTERS = Rule("few_clusters", section="data", breach="below", threshold=30, value_style="whole")
 LONELY_STRATUM = Rule("lonely_stratum", section="data", status="note")
+DESIGN_NOT_NAMED = Rule("design_not_named", section="data")
 WEIGHTS_NOT_FREQUENCIES = Rule("weights_not_frequencies", section="data")
 
 
@@ -65,6 +66,17 @@ def record(study: Study, sample: Sample, results: Results) -> None:
     if design.clusters is not None:
         results.check(FEW_CLUSTERS, design.clusters, sample=sample.name, has_intervals=design.df >= 1)
     _check_lonely_strata(study, sample, results)
+
+
+def check_against_development(study: Study, results: Results) -> None:
+    """A saved model brings no design with it, because later rows may be drawn otherwise."""
+    if study.baseline is None:
+        return
+    named = study.options.data.sampling_columns
+    header = study.inputs.tables[MAIN].header
+    unused = {key: name for key, name in study.baseline.sampled_by.items() if not named.get(key) and name in header}
+    if unused:
+        results.flag(DESIGN_NOT_NAMED, sample=MAIN, columns=list(unused.values()), spec_keys=list(unused))
 
 
 def check_frequencies(study: Study, results: Results) -> None:

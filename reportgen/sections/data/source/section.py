@@ -37,6 +37,7 @@ def compute(study: Study, _: None, results: Results) -> None:
         samples.check_already_in_default(study, sample, results)
         samples.check_shared_clusters(study, sample, results)
         design.record(study, sample, results)
+    design.check_against_development(study, results)
     design.check_frequencies(study, results)
     treatments.record_imputation(study, results)
 
@@ -103,6 +104,7 @@ SECTION = Section(
         design.FEW_CLUSTERS,
         design.LONELY_STRATUM,
         DESIGN_UNKNOWN,
+        design.DESIGN_NOT_NAMED,
         design.WEIGHTS_NOT_FREQUENCIES,
     ],
     compute=compute,
