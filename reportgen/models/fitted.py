@@ -55,7 +55,7 @@ class FittedRegression:
         penalty = self.procedure.options.penalty
         if penalty == "lasso" or penalty == "ridge":
             intercept = self.regression.design.intercept
-            return penalised.effective_parameters(self.fit, penalty, self.lambda_ or 0, intercept)
+            return penalised.effective_parameters(self.fit, penalty, self.lambda_ or 0, intercept=intercept)
         return self.fit.rank
 
     def penalty(self, criterion: Literal["aic", "bic"]) -> float:

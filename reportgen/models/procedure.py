@@ -33,7 +33,8 @@ from reportgen.sampling import splits
 from reportgen.sampling.design import Sampling
 from reportgen.sampling.variability import Variability
 from reportgen.stats import penalised, stepwise
-from reportgen.stats.likelihood import Firth, Likelihood
+from reportgen.stats.firth import Firth
+from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.links import LINKS, Link, shift_odds
 from reportgen.stats.regression import Fit
 from reportgen.stats.solver import Start
@@ -223,7 +224,7 @@ class Procedure:
         if len(likelihood.y) < self.frame.size:  # it has left out the patterns without weight
             has_weight = self.merge(draw.sampling.people) > 0
             folds = [fold[has_weight] for fold in folds]
-        fit, path = penalised.shrink(likelihood, options.penalty, design.intercept, options.lambda_, folds)
+        fit, path = penalised.shrink(likelihood, options.penalty, options.lambda_, folds, intercept=design.intercept)
         used = frozenset(index for index, mask in enumerate(design.masks) if (mask & fit.kept).any())
         return Training(prepared, fit, used, path=path)
 

@@ -27,9 +27,9 @@ def damped_newton(likelihood: Likelihood, point: Array, free: Array, tolerance: 
     """The coefficients, their deviance, and whether a further step would gain less than `tolerance`."""
     basis = np.zeros((len(free), free.sum()))  # directions that each move the linear predictor by a length of one
     basis[free] = np.linalg.inv(np.linalg.cholesky(likelihood.gram[np.ix_(free, free)])).T
-    (deviance,), (score,) = likelihood.evaluate(point[None])
+    deviance, score = likelihood.at(point)
     if not np.isfinite(deviance):
-        return point, float(deviance), False
+        return point, deviance, False
     curvatures, axes = _principal_axes(likelihood, point, basis)
     damping = _FIRST_DAMPING
     earlier_gain = np.inf
@@ -38,17 +38,19 @@ def damped_newton(likelihood: Likelihood, point: Array, free: Array, tolerance: 
         slopes[np.abs(slopes) < 10 * _EPSILON * np.sqrt(likelihood.total)] = 0  # rounding error
         gain = slopes @ (slopes / curvatures)
         if gain < tolerance or earlier_gain / 10 < gain < FLAT:
-            return point, float(deviance), True
+            return point, deviance, True
         # A heavy tail can leave a curvature too small to measure before its gain is under FLAT.
         if gain < _UNMEASURABLE and damping < curvatures.min() <= _EPSILON * curvatures.max():
-            return point, float(deviance), True
+            return point, deviance, True
         trial = point + axes @ (slopes / (curvatures + damping))
-        (trial_deviance,), (trial_score,) = likelihood.evaluate(trial[None])
+        trial_deviance, trial_score = likelihood.at(trial)
         if trial_deviance <= deviance + likelihood.rounding(deviance):
-            point, deviance, score = trial, trial_deviance, trial_score
+            point = trial
+            deviance = trial_deviance
+            score = trial_score
             curvatures, axes = _principal_axes(likelihood, point, basis)
             earlier_gain = gain
             damping /= 8
         else:
             damping = max(4 * damping, curvatures.min())
-    return point, float(deviance), False
+    return point, deviance, False

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,20 +11,20 @@ from reportgen.arrays import Array
 from reportgen.stats.links import LOGIT, Link
 from reportgen.stats.threads import over_rows
 
-_ALIASED = 1e-10  # a column's length left after the earlier ones, as a share of its own
+ALIASED = 1e-10  # a column's length left after the earlier ones, as a share of its own
 _WELL_CONDITIONED = 3e-4  # the same share, above which cross-products keep nine digits
-_FIRTH_ROWS = 200
 
 
 def cross_product(x: Array, weights: Array | Callable[[slice], Array]) -> Array:
     """x W x', where each row of x is one column of the model matrix. The weights may be made block by block."""
 
     def block(rows: slice) -> Array:
-        part, w = x[:, rows], weights(rows) if callable(weights) else weights[rows]
-        if w.min(initial=0) < 0:
-            product: Array = (part * w) @ part.T
-        else:
-            part = part * np.sqrt(w)
+        part = x[:, rows]
+        own_weights = weights(rows) if callable(weights) else weights[rows]
+        if own_weights.min(initial=0) < 0:
+            product: Array = (part * own_weights) @ part.T
+        else:  # a matrix times its own transpose takes half the work
+            part = part * np.sqrt(own_weights)
             product = part @ part.T
         return product
 
@@ -33,11 +33,15 @@ def cross_product(x: Array, weights: Array | Callable[[slice], Array]) -> Array:
 
 def triangular_factor(x: Array, weights: Array) -> Array:
     """R with R'R = x W x', by blocked QR, which keeps the digits that the cross-product loses."""
-    parts = over_rows(lambda rows: np.linalg.qr((x[:, rows] * np.sqrt(weights[rows])).T, mode="r"), x.shape[1], 8192)
+
+    def block(rows: slice) -> Array:
+        return np.asarray(np.linalg.qr((x[:, rows] * np.sqrt(weights[rows])).T, mode="r"))
+
+    parts = over_rows(block, x.shape[1], block=8192)
     return np.asarray(np.linalg.qr(np.vstack(parts), mode="r"))
 
 
-def _cholesky_factor(gram: Array) -> Array | None:
+def cholesky_factor(gram: Array) -> Array | None:
     """R with R'R = gram, or None where the cross-products have lost too many digits."""
     try:
         factor = np.linalg.cholesky(gram).T
@@ -56,6 +60,33 @@ def inverse_within(matrices: Array, free: Array) -> Array:
     unit[..., index, index] = 1 + 1e-15 * len(index)
     inverse: Array = np.linalg.inv(unit) * scales
     return inverse
+
+
+def binomial_deviance(y: Array, risk: Array, weights: Array) -> Any:
+    """Of the risks, or of each row of them. Undefined where a risk is no probability, or an outcome impossible."""
+    chance = np.where(y == 1, risk, 1 - risk)
+    return -2 * np.log(np.where((chance > 0) & (chance <= 1), chance, np.nan)) @ weights
+
+
+class Conditioned(NamedTuple):
+    """A well-conditioned form of a likelihood. `transform` turns its coefficients into those of the original."""
+
+    likelihood: "Likelihood"
+    free: Array
+    transform: Array
+
+
+class Screened(NamedTuple):
+    kept: Array
+    is_well_conditioned: bool
+
+
+@dataclass(frozen=True)
+class Solution:
+    coefficients: Array  # zero where not kept
+    kept: Array
+    deviance: float
+    converged: bool
 
 
 @dataclass(frozen=True)
@@ -77,10 +108,10 @@ class Likelihood:
         return cross_product(self.x, self.weights)
 
     @property
-    def concave(self) -> bool:
+    def is_concave(self) -> bool:
         return self.link.name != "cauchit"
 
-    def rounding(self, deviance: Array) -> Array:
+    def rounding(self, deviance: Array | float) -> Array:
         """How much of a change in the deviance may be rounding error."""
         error: Array = 1e-12 * (np.abs(deviance) + 1) + 1e-15 * self.total
         return error
@@ -88,7 +119,9 @@ class Likelihood:
     def reweighted(self, weights: Array) -> Self:
         """Rows of weight zero are cut out, unless the copy would cost more than it saves."""
         used = weights > 0
-        if used.all() or (used.mean() > 0.75 and self.x.size > 1e6 and self.link.name != "log"):
+        is_cheaper_to_keep = self.x.size > 1e6 and used.mean() > 0.75
+        # Under the log link, a row without weight would still hold its own risk below 1.
+        if used.all() or (is_cheaper_to_keep and self.link.name != "log"):
             return replace(self, weights=weights)
         offset = None if self.offset is None else self.offset[used]
         return replace(self, x=self.x.compress(used, axis=1), y=self.y[used], weights=weights[used], offset=offset)
@@ -105,10 +138,16 @@ class Likelihood:
             score *= self.weights[rows]
             return 2 * (loss @ self.weights[rows]), score @ self.x[:, rows].T
 
-        parts = over_rows(block, len(self.y), 4096 if len(coefficients) > 3 else 16_384)
+        parts = over_rows(block, len(self.y), block=4096 if len(coefficients) > 3 else 16_384)
         if len(parts) == 1:
             return parts[0]
-        return np.add.reduce([part[0] for part in parts]), np.add.reduce([part[1] for part in parts])
+        deviances, scores = zip(*parts, strict=True)
+        return np.add.reduce(deviances), np.add.reduce(scores)
+
+    def at(self, coefficients: Array) -> tuple[float, Array]:
+        """The deviance and the score of one coefficient vector."""
+        deviances, scores = self.evaluate(coefficients[None])
+        return float(deviances[0]), scores[0]
 
     def information(self, coefficients: Array, *, observed: bool = False) -> Array:
         def block(rows: slice) -> Array:
@@ -121,30 +160,39 @@ class Likelihood:
     def _factor(self) -> Array | None:
         """None in the usual case, where the columns that are not all zero are clearly independent."""
         used = np.diag(self.gram) > 0
-        if _cholesky_factor(self.gram[np.ix_(used, used)]) is not None:
+        if cholesky_factor(self.gram[np.ix_(used, used)]) is not None:
             return None
         return triangular_factor(self.x, self.weights)
 
     @property
-    def independent(self) -> bool:
+    def has_independent_columns(self) -> bool:
         return self._factor is None
 
-    def screen(self, columns: Array) -> tuple[Array, bool]:
+    def screen(self, columns: Array) -> Screened:
         """The chosen columns that the earlier ones do not determine, and whether they are well conditioned."""
         kept = columns & (np.diagonal(self.gram) > 0)
         if self._factor is None:
-            return kept, True
-        basis, rank, smallest = np.empty((kept.sum(), len(self._factor))), 0, 1.0
+            return Screened(kept, is_well_conditioned=True)
+        basis = np.empty((kept.sum(), len(self._factor)))
+        rank = 0
+        shortest = 1.0
         for j in np.flatnonzero(kept):
             rest = self._factor[:, j] / np.linalg.norm(self._factor[:, j])
             for _ in range(2):  # Gram-Schmidt is exact to rounding when done twice
                 rest = rest - (basis[:rank] @ rest) @ basis[:rank]
             length = float(np.linalg.norm(rest))
-            if length < _ALIASED:
+            if length < ALIASED:
                 kept[j] = False
             else:
-                basis[rank], rank, smallest = rest / length, rank + 1, min(smallest, length)
-        return kept, smallest > _WELL_CONDITIONED
+                basis[rank] = rest / length
+                rank += 1
+                shortest = min(shortest, length)
+        return Screened(kept, is_well_conditioned=shortest > _WELL_CONDITIONED)
+
+    @cached_property
+    def estimable(self) -> Array:
+        """The columns that the earlier ones do not determine."""
+        return self.screen(np.ones(len(self.x), dtype=bool)).kept
 
     def orthonormal(self, columns: Array) -> tuple[Self, Array]:
         """The same model over orthonormal columns z, and the triangular R with x = R'z."""
@@ -153,62 +201,10 @@ class Likelihood:
         factor = triangular_factor(self.x[columns], self.weights)
         return replace(self, x=np.ascontiguousarray(solve_triangular(factor, self.x[columns], trans="T"))), factor
 
-    def conditioned(self, kept: Array) -> tuple[Self, Array, Array]:
-        """A well-conditioned form of the kept columns, its free columns, and T with coefficients = T · its own."""
-        if self.screen(kept)[1]:
-            return self, kept, np.eye(len(kept))
+    def conditioned(self, kept: Array) -> Conditioned:
+        if self.screen(kept).is_well_conditioned:
+            return Conditioned(self, kept, np.eye(len(kept)))
         other, factor = self.orthonormal(np.flatnonzero(kept))
         transform = np.zeros((len(kept), len(factor)))
         transform[kept] = np.linalg.inv(factor)
-        return other, np.ones(len(factor), dtype=bool), transform
-
-
-class Firth(Likelihood):
-    """The logit likelihood with Jeffreys' penalty, whose maximum is always finite (Firth 1993)."""
-
-    @property
-    def concave(self) -> bool:
-        return False
-
-    @cached_property
-    def _kept(self) -> Array:
-        return self.screen(np.ones(len(self.x), dtype=bool))[0]
-
-    def _hat_root(self, eta: Array) -> tuple[Array, float]:
-        """Q with Q'Q the hat matrix, and the information's log-determinant."""
-        x = self.x[self._kept]
-        variance = self.weights * self.link.information(eta)
-        factor = _cholesky_factor(cross_product(x, variance))
-        if factor is None:
-            factor = triangular_factor(x, variance)
-        diagonal = np.abs(np.diag(factor))
-        if not (diagonal > _ALIASED * np.linalg.norm(factor, axis=0)).all():  # singular, but for rounding error
-            return np.zeros(x.shape), -np.inf
-        root = np.linalg.inv(factor).T @ x
-        root *= np.sqrt(variance)
-        return root, 2 * np.log(diagonal).sum()
-
-    def evaluate(self, coefficients: Array) -> tuple[Array, Array]:
-        deviance, score = super().evaluate(coefficients)
-        for i, vector in enumerate(coefficients):
-            eta = self.eta(vector)
-            root, log_determinant = self._hat_root(eta)
-            leverage = np.einsum("ij,ij->j", root, root)
-            deviance[i] -= log_determinant
-            score[i] += self.x @ (leverage * (0.5 - self.link.risk(eta)))
-        return deviance, score
-
-    def information(self, coefficients: Array, *, observed: bool = False) -> Array:
-        if not observed:
-            return super().information(coefficients)
-        eta = self.eta(coefficients)
-        root = self._hat_root(eta)[0]
-        leverage = np.einsum("ij,ij->j", root, root)
-        # The penalty acts like `leverage` more observations in each row.
-        as_observations = cross_product(self.x, (self.weights + leverage) * self.link.information(eta))
-        # The leverages move too. That costs a term for each pair of rows, so only the largest are counted.
-        top = np.argsort(leverage)[-_FIRTH_ROWS:]
-        hat = root[:, top].T @ root[:, top]
-        skewed = self.x[:, top] * (1 - 2 * self.link.risk(eta[top]))
-        information: Array = as_observations - skewed @ (np.diag(leverage[top]) - hat**2) @ skewed.T / 2
-        return information
+        return Conditioned(other, np.ones(len(factor), dtype=bool), transform)

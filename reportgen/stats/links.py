@@ -1,7 +1,7 @@
 """Link functions, and each one's binomial likelihood as a function of the linear predictor."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -9,8 +9,19 @@ from scipy import special
 from reportgen.arrays import Array
 
 LinkName = Literal["logit", "probit", "cloglog", "loglog", "cauchit", "log", "identity"]
+LOG_OF_CERTAINTY = -1e-5  # under the log link, a linear predictor above it is at the boundary of a risk of 1
 _EPSILON = np.finfo(float).eps
 _LARGEST_EXPONENT = 700
+
+
+class _Parts(NamedTuple):
+    """Of a risk p, with q = 1 − p and the slope d = dp/dη."""
+
+    log_p: Array
+    log_q: Array
+    d_over_p: Array
+    d_over_q: Array
+    bend: Array | float  # d′/d
 
 
 class Link(ABC):
@@ -21,28 +32,34 @@ class Link(ABC):
         """The linear predictor that gives a risk."""
 
     @abstractmethod
-    def _parts(self, eta: Array) -> tuple[Array, Array, Array, Array, Array | float]:
-        """With risk p, q = 1 - p and d = dp/deta: log p, log q, d/p, d/q and d'/d."""
+    def _parts(self, eta: Array) -> _Parts:
+        """All that the likelihood needs, in forms that keep their digits far out in the tails."""
 
     def risk(self, eta: Array) -> Array:
         """Kept one rounding error inside (0, 1), as in R."""
-        risk: Array = np.clip(np.exp(self._parts(eta)[0]), _EPSILON, 1 - _EPSILON)
+        risk: Array = np.clip(np.exp(self._parts(eta).log_p), _EPSILON, 1 - _EPSILON)
         return risk
 
     def slope(self, eta: Array) -> Array:
-        log_p, _, up, _, _ = self._parts(eta)
-        slope: Array = up * np.exp(log_p)
+        parts = self._parts(eta)
+        slope: Array = parts.d_over_p * np.exp(parts.log_p)
         return slope
 
     def loss_and_score(self, eta: Array, y: Array) -> tuple[Array, Array]:
         """Each row's negative log-likelihood, and the log-likelihood's derivative."""
-        log_p, log_q, up, down, _ = self._parts(eta)
-        return -y * log_p - (1 - y) * log_q, y * up - (1 - y) * down
+        parts = self._parts(eta)
+        loss = -y * parts.log_p - (1 - y) * parts.log_q
+        score = y * parts.d_over_p - (1 - y) * parts.d_over_q
+        return loss, score
 
     def information(self, eta: Array, y: Array | None = None) -> Array:
         """Each row's observed information, or its expected information where no outcomes are given."""
-        _, _, up, down, bend = self._parts(eta)
-        return up * down if y is None else y * up * (up - bend) + (1 - y) * down * (down + bend)
+        parts = self._parts(eta)
+        if y is None:
+            return np.asarray(parts.d_over_p * parts.d_over_q)
+        of_events = y * parts.d_over_p * (parts.d_over_p - parts.bend)
+        of_non_events = (1 - y) * parts.d_over_q * (parts.d_over_q + parts.bend)
+        return np.asarray(of_events + of_non_events)
 
 
 class Logit(Link):
@@ -51,9 +68,10 @@ class Logit(Link):
     def scale(self, risk: Any) -> Any:
         return special.logit(risk)
 
-    def _parts(self, eta: Array) -> tuple[Array, Array, Array, Array, Array]:
-        p, q = special.expit(eta), special.expit(-eta)
-        return special.log_expit(eta), special.log_expit(-eta), q, p, q - p
+    def _parts(self, eta: Array) -> _Parts:
+        p = special.expit(eta)
+        q = special.expit(-eta)
+        return _Parts(special.log_expit(eta), special.log_expit(-eta), d_over_p=q, d_over_q=p, bend=q - p)
 
     # The canonical link's likelihood needs one exponential, and nearly all fitting time is spent here.
     def risk(self, eta: Array) -> Array:
@@ -63,12 +81,13 @@ class Logit(Link):
     def loss_and_score(self, eta: Array, y: Array) -> tuple[Array, Array]:
         if eta.max(initial=0) > _LARGEST_EXPONENT:
             return super().loss_and_score(eta, y)
+        # In place: the loss is log(1 + odds) − η·y, and the score y − risk.
         odds = np.exp(eta)
         loss = odds + 1
-        odds /= loss
+        risk = np.divide(odds, loss, out=odds)
         np.log(loss, out=loss)
         loss -= eta * y
-        return loss, np.subtract(y, odds, out=odds)
+        return loss, np.subtract(y, risk, out=risk)
 
     def information(self, eta: Array, y: Array | None = None) -> Array:
         odds = np.exp(-np.abs(eta))
@@ -82,13 +101,14 @@ class Probit(Link):
     def scale(self, risk: Any) -> Any:
         return special.ndtri(risk)
 
-    def _parts(self, eta: Array) -> tuple[Array, Array, Array, Array, Array]:
+    def _parts(self, eta: Array) -> _Parts:
         eta = np.clip(eta, -1e4, 1e4)
         small = special.log_ndtr(-np.abs(eta))
         large = np.log1p(-np.exp(small))
-        log_p, log_q = np.where(eta < 0, small, large), np.where(eta < 0, large, small)
+        log_p = np.where(eta < 0, small, large)
+        log_q = np.where(eta < 0, large, small)
         log_d = -(eta**2 + np.log(2 * np.pi)) / 2
-        return log_p, log_q, np.exp(log_d - log_p), np.exp(log_d - log_q), -eta
+        return _Parts(log_p, log_q, d_over_p=np.exp(log_d - log_p), d_over_q=np.exp(log_d - log_q), bend=-eta)
 
 
 class Cloglog(Link):
@@ -97,11 +117,11 @@ class Cloglog(Link):
     def scale(self, risk: Any) -> Any:
         return np.log(-np.log1p(-risk))
 
-    def _parts(self, eta: Array) -> tuple[Array, Array, Array, Array, Array]:
+    def _parts(self, eta: Array) -> _Parts:
         hazard = np.exp(np.clip(eta, -_LARGEST_EXPONENT, 25))
         p = -np.expm1(-hazard)
         log_p = np.log(p) + np.minimum(eta + _LARGEST_EXPONENT, 0)  # it goes on falling where p underflows
-        return log_p, -hazard, hazard * np.exp(-hazard) / p, hazard, 1 - hazard
+        return _Parts(log_p, -hazard, d_over_p=hazard * np.exp(-hazard) / p, d_over_q=hazard, bend=1 - hazard)
 
 
 class Loglog(Cloglog):
@@ -110,9 +130,9 @@ class Loglog(Cloglog):
     def scale(self, risk: Any) -> Any:
         return -np.log(-np.log(risk))
 
-    def _parts(self, eta: Array) -> tuple[Array, Array, Array, Array, Array]:
-        log_q, log_p, down, up, bend = super()._parts(-eta)
-        return log_p, log_q, up, down, -bend
+    def _parts(self, eta: Array) -> _Parts:
+        mirrored = super()._parts(-eta)
+        return _Parts(mirrored.log_q, mirrored.log_p, mirrored.d_over_q, mirrored.d_over_p, -mirrored.bend)
 
 
 class Cauchit(Link):
@@ -121,10 +141,11 @@ class Cauchit(Link):
     def scale(self, risk: Any) -> Any:
         return np.tan(np.pi * (risk - 0.5))
 
-    def _parts(self, eta: Array) -> tuple[Array, Array, Array, Array, Array]:
-        p, q = np.arctan2(1, -eta) / np.pi, np.arctan2(1, eta) / np.pi
+    def _parts(self, eta: Array) -> _Parts:
+        p = np.arctan2(1, -eta) / np.pi
+        q = np.arctan2(1, eta) / np.pi
         d = 1 / (np.pi * (1 + eta**2))
-        return np.log(p), np.log(q), d / p, d / q, -2 * np.pi * eta * d
+        return _Parts(np.log(p), np.log(q), d / p, d / q, bend=-2 * np.pi * eta * d)
 
 
 class Log(Link):
@@ -135,10 +156,10 @@ class Log(Link):
     def scale(self, risk: Any) -> Any:
         return np.log(risk)
 
-    def _parts(self, eta: Array) -> tuple[Array, Array, Array, Array, float]:
+    def _parts(self, eta: Array) -> _Parts:
         eta = np.where(eta < 0, eta, np.nan)
         q = -np.expm1(eta)
-        return eta, np.log(q), np.ones_like(eta), np.exp(eta) / q, 1.0
+        return _Parts(eta, np.log(q), d_over_p=np.ones_like(eta), d_over_q=np.exp(eta) / q, bend=1.0)
 
     def risk(self, eta: Array) -> Array:
         risk: Array = np.exp(np.minimum(eta, _LARGEST_EXPONENT))
@@ -156,7 +177,7 @@ class Identity(Link):
     def scale(self, risk: Any) -> Any:
         return risk
 
-    def _parts(self, eta: Array) -> tuple[Array, Array, Array, Array, float]:
+    def _parts(self, eta: Array) -> _Parts:
         raise TypeError("least squares has no binomial likelihood")
 
     def risk(self, eta: Array) -> Array:

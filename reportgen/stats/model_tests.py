@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.stats.likelihood import Likelihood
+from reportgen.stats.likelihood import Likelihood, Solution
 from reportgen.stats.regression import Fit
-from reportgen.stats.solver import Solution, Start, solve_many
+from reportgen.stats.solver import Start, solve_many
 from reportgen.stats.tails import ChiSquare, chi_square
 
 
@@ -17,11 +17,11 @@ def likelihood_ratio(small: Solution, large: Solution) -> ChiSquare:
     return chi_square(statistic, int(large.kept.sum() - small.kept.sum()))
 
 
-def _batches(blocks: Iterable[Array], columns: int) -> Iterator[list[Array]]:
+def _batches(blocks: Iterable[Array], n_columns: int) -> Iterator[list[Array]]:
     batch: list[Array] = []
     for block in blocks:
         batch.append(block)
-        if sum(map(len, batch)) >= columns:
+        if sum(map(len, batch)) >= n_columns:
             yield batch
             batch = []
     if batch:
@@ -34,12 +34,12 @@ def addition_tests(fit: Fit, additions: Iterable[Array]) -> Iterator[tuple[Array
     # A few blocks at a time share one pass over the rows, and the matrix stays narrow.
     for batch in _batches(additions, max(fit.rank // 2, 16)):
         wide = replace(fit.likelihood, x=np.vstack([x, *batch]))
-        block_of_column = np.repeat(np.arange(-1, len(batch)), [fit.rank, *map(len, batch)])
+        block_of_column = np.repeat(np.arange(-1, len(batch)), [fit.rank, *map(len, batch)])  # -1 for the fit's own
         point = np.append(fit.coefficients[fit.kept], np.zeros(len(block_of_column) - fit.rank))
-        near = fit.start and Start(point, wide.information(point))
+        near = Start(point, wide.information(point)) if fit.start else None
         masks = (block_of_column < 0) | (block_of_column == np.arange(len(batch))[:, None])
         solutions = solve_many(wide, masks, near, tolerance=1e-6)
-        del wide
+        del wide  # its memory is free before the next blocks are made
         for block, solution in zip(batch, solutions, strict=True):
             yield block, likelihood_ratio(fit.solution, solution)
         del batch
@@ -51,11 +51,15 @@ def gvif(covariance: Array, groups: Sequence[Array]) -> list[float]:
     scale = np.sqrt(np.diag(covariance)[used])
     correlation = covariance[np.ix_(used, used)] / np.outer(scale, scale)
     inverse = np.linalg.inv(correlation)
-    blocks = [np.ix_(group[used], group[used]) for group in groups]
-    return [float(np.exp(np.linalg.slogdet(correlation[b])[1] + np.linalg.slogdet(inverse[b])[1])) for b in blocks]
+
+    def inflation(group: Array) -> float:
+        block = np.ix_(group[used], group[used])
+        return float(np.exp(np.linalg.slogdet(correlation[block])[1] + np.linalg.slogdet(inverse[block])[1]))
+
+    return [inflation(group) for group in groups]
 
 
 def spans(large: Array, small: Array, weights: Array) -> bool:
     """Whether the columns of `large` determine every column of `small`."""
-    both = Likelihood(np.vstack([large, small]), weights, weights)
-    return not both.screen(np.ones(len(both.x), dtype=bool))[0][len(large) :].any()
+    both = Likelihood(np.vstack([large, small]), y=np.zeros(len(weights)), weights=weights)  # outcomes play no part
+    return not both.estimable[len(large) :].any()

@@ -28,6 +28,7 @@ def to_hide(counts: Array, least: int, already: Array | None = None) -> Array:
     hidden: Array = small[0].copy()
 
     def hide_one_more(candidates: Array) -> bool:
+        """The one with the fewest people, if any is left."""
         if not (free := np.flatnonzero(candidates & ~hidden)).size:
             return False
         hidden[free[np.argmin(people[free])]] = True
@@ -41,8 +42,9 @@ def to_hide(counts: Array, least: int, already: Array | None = None) -> Array:
     if hidden.sum() == 1:
         hide_one_more(people > 0)
     for _ in range(len(people)):
-        short = [part for part in counts if is_small(part[hidden].sum(), least)]
-        if not any(hide_one_more(part > 0) for part in short):
+        # What is hidden of a part can be had by subtraction, so that sum must not be small either.
+        exposed = [part for part in counts if is_small(part[hidden].sum(), least)]
+        if not any(hide_one_more(part > 0) for part in exposed):
             break
     return hidden
 
@@ -61,9 +63,13 @@ def blurred(counts: Array, least: int) -> Array:
         return counts
     pooled = counts[hidden].sum()
     result = counts.astype(float)
-    result[small] = min(least / 2, pooled / hidden.sum())
-    result[hidden & ~small] = pooled - result[small].sum()
-    return result if (hidden & ~small).any() else np.where(small, pooled / small.sum(), result)
+    companion = hidden & ~small  # a larger cell that is hidden to cover the small ones
+    if companion.any():
+        result[small] = min(least / 2, pooled / hidden.sum())
+        result[companion] = pooled - result[small].sum()
+    else:
+        result[small] = pooled / small.sum()
+    return result
 
 
 def coarsened(counts: Array, least: int) -> Array:

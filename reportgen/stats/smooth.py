@@ -73,7 +73,8 @@ class Smooth:
 def _near_the_diagonal(likelihood: Likelihood, knots: Array) -> Start:
     """Where x is the log-odds, the line that it predicts is a close start."""
     line = np.zeros(len(likelihood.x))
-    line[:2] = knots.mean(), np.ptp(knots) or 1
+    line[0] = knots.mean()
+    line[1] = np.ptp(knots) or 1
     return Start(line, likelihood.information(line))
 
 
@@ -83,7 +84,8 @@ def smooth(x: Array, y: Array, weights: Array, link: Link, n_knots: int) -> Smoo
     distinct = np.unique(places)
     for knots in (distinct, distinct[[0, -1]]):
         likelihood = Likelihood(basis(x, knots), y, weights, link)
-        fit = Fit.of(likelihood, near=_near_the_diagonal(likelihood, knots) if link.name == "logit" else None)
+        near = _near_the_diagonal(likelihood, knots) if link.name == "logit" else None
+        fit = Fit.of(likelihood, near=near)
         if fit.status == "ok" and fit.rank > 1:
             return Smooth(fit, knots, np.linspace(low, high, 40))
     return None

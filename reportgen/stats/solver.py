@@ -12,21 +12,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.stats.bfgs import exact_inverse, maximise, newton_steps
 from reportgen.stats.damped import FLAT, damped_newton
-from reportgen.stats.likelihood import Likelihood, inverse_within
+from reportgen.stats.likelihood import Likelihood, Solution, inverse_within
+from reportgen.stats.links import LOG_OF_CERTAINTY
 
-DEVIANCE = 1e-8  # the tolerance where only the deviance is wanted, which converges twice as fast as the estimates
-_ITERATIONS = 50
-_HALVINGS = 8
+DEVIANCE_TOLERANCE = 1e-8  # for where only the deviance is wanted, which converges twice as fast as the estimates
+_MANY_COLUMNS = 50
 _BATCH_CELLS = 2_000_000
-
-
-@dataclass(frozen=True)
-class Solution:
-    coefficients: Array  # zero where not kept
-    kept: Array
-    deviance: float
-    converged: bool
 
 
 @dataclass(frozen=True)
@@ -37,80 +30,16 @@ class Start:
     information: Array
 
 
-def _steps(inverses: Array, scores: Array) -> tuple[Array, Array]:
-    steps = (inverses @ scores[:, :, None])[:, :, 0]
-    return steps, (steps * scores).sum(axis=1)
-
-
-def _exact_inverse(likelihood: Likelihood, coefficients: Array, free: Array) -> Array:
-    """NaN where the likelihood curves upwards, since Newton's step would not climb there."""
-    information = likelihood.information(coefficients, observed=True)
-    if not likelihood.concave and np.linalg.eigvalsh(information[np.ix_(free, free)]).min(initial=1) <= 0:
-        return np.full(information.shape, np.nan)
-    return inverse_within(information, free)
-
-
-def _shrunk(inverse: Array, free: Array) -> Array:
+def _inverses_of_subsets(inverse: Array, free: Array) -> Array:
     """From the inverse over some columns, the inverse over each subset of them: its Schur complement."""
     inverses = np.empty((len(free), *inverse.shape))
     for own, mask in zip(inverses, free, strict=True):
         gone = np.flatnonzero(~mask & (np.diag(inverse) != 0))
-        np.subtract(inverse, inverse[:, gone] @ np.linalg.solve(inverse[np.ix_(gone, gone)], inverse[gone]), out=own)
-        own[gone], own[:, gone] = 0, 0
+        through_gone = inverse[:, gone] @ np.linalg.solve(inverse[np.ix_(gone, gone)], inverse[gone])
+        np.subtract(inverse, through_gone, out=own)
+        own[gone] = 0
+        own[:, gone] = 0
     return inverses
-
-
-def _descend(likelihood: Likelihood, points: Array, steps: Array, before: Array) -> tuple[Array, Array, Array]:
-    """Halve each step in place until it does not raise the deviance. Returns the deviances, scores and failures."""
-    allowed = before + likelihood.rounding(before)
-    deviances, scores = likelihood.evaluate(points + steps)
-    for _ in range(_HALVINGS):
-        worse = ~(deviances <= allowed)
-        if not worse.any():
-            break
-        steps[worse] /= 2
-        deviances[worse], scores[worse] = likelihood.evaluate(points[worse] + steps[worse])
-    return deviances, scores, worse
-
-
-@np.errstate(over="ignore", invalid="ignore")  # a step that overflows is one that fails
-def _maximise(likelihood: Likelihood, points: Array, free: Array, inverses: Array, tolerance: float) -> list[Solution]:
-    """Iterate until the deviance that one more step would gain is under `tolerance`."""
-    solutions: dict[int, Solution] = {}
-    which = np.arange(len(points))
-    deviances, scores = likelihood.evaluate(points)
-    steps, gains = _steps(inverses, scores)
-    stuck, flat = ~np.isfinite(deviances), np.zeros(len(points), dtype=bool)
-    for iteration in range(_ITERATIONS + 1):
-        converged = ((np.abs(gains) < tolerance) | flat) & ~stuck
-        done = converged | stuck | (iteration == _ITERATIONS)
-        if done.any():
-            for i in np.flatnonzero(done):
-                last = converged[i] and not flat[i] and likelihood.link.name != "log"  # it could pass a risk of 1
-                point, deviance = (points[i] + steps[i], deviances[i] - gains[i]) if last else (points[i], deviances[i])
-                solutions[which[i]] = Solution(point, free[i], float(deviance), bool(converged[i]))
-            if done.all():
-                break
-            which, points, free, inverses, deviances, scores, steps, gains = (
-                part[~done] for part in (which, points, free, inverses, deviances, scores, steps, gains)
-            )
-        deviances, new_scores, stuck = _descend(likelihood, points, steps, deviances)
-        points = points + steps
-        change, scores, earlier = scores - new_scores, new_scores, gains
-        curvature = (change * steps).sum(axis=1)
-        rho = (1 / np.where(curvature > 1e-100, curvature, np.inf))[:, None]
-        pulled, pull = _steps(inverses, change)
-        pair = np.stack([rho * steps, (1 + rho * pull[:, None]) / 2 * steps - pulled], axis=1)
-        inverses += pair.transpose(0, 2, 1) @ pair[:, ::-1]
-        steps, gains = _steps(inverses, scores)
-        slow = ~((gains < earlier / 10) & (gains > 0) | (np.abs(gains) < tolerance) | stuck)
-        flat = np.zeros(len(points), dtype=bool)
-        if slow.any():
-            inverses[slow] = [_exact_inverse(likelihood, points[i], free[i]) for i in np.flatnonzero(slow)]
-            steps, gains = _steps(inverses, scores)
-            stuck |= np.isnan(gains)
-            flat = slow & (np.abs(gains) < FLAT) & (np.abs(gains) > earlier / 10)
-    return [solutions[i] for i in range(len(solutions))]
 
 
 def _flat_start(likelihood: Likelihood, free: Array, fixed: Array) -> tuple[Array, Array]:
@@ -118,7 +47,7 @@ def _flat_start(likelihood: Likelihood, free: Array, fixed: Array) -> tuple[Arra
     weights = likelihood.weights
     level = likelihood.link.scale((likelihood.y @ weights + 0.5) / (likelihood.total + 1))
     inverse = inverse_within(likelihood.gram, free)
-    constant = inverse @ (likelihood.x @ weights)
+    constant = inverse @ (likelihood.x @ weights)  # the coefficients that come closest to 1 in every row
     point = fixed + level * constant
     if likelihood.offset is not None or fixed.any():
         point = point - inverse @ (likelihood.x @ (weights * likelihood.eta(fixed)))
@@ -128,31 +57,36 @@ def _flat_start(likelihood: Likelihood, free: Array, fixed: Array) -> tuple[Arra
 
 
 def _climb(likelihood: Likelihood, point: Array, free: Array, inverse: Array, tolerance: float) -> Solution:
-    solution = _maximise(likelihood, point[None], free[None], inverse[None], tolerance)[0]
+    solution = maximise(likelihood, point[None], free[None], inverse[None], tolerance)[0]
     if solution.converged:
         return solution
     point, deviance, converged = damped_newton(likelihood, point, free, tolerance)
     return Solution(point, free, deviance, converged)
 
 
-def _from_cold(likelihood: Likelihood, free: Array, fixed: Array, tolerance: float) -> Solution:
-    point, inverse = _flat_start(likelihood, free, fixed)
-    if likelihood.link.name != "log":
-        return _climb(likelihood, point, free, inverse, tolerance)
-    # Counting a sliver of each event as a non-event is a log barrier at risk 1. It is shrunk away in stages.
+def _climb_below_one(likelihood: Likelihood, point: Array, free: Array, inverse: Array, tolerance: float) -> Solution:
+    """Counting a sliver of each event as a non-event is a log barrier at risk 1. It is shrunk away in stages."""
     for sliver in (1e-2, 1e-4, 1e-6, 1e-8, 1e-10, 0):
-        if sliver == 0 and likelihood.eta(point).max() > -1e-5:
+        if sliver == 0 and likelihood.eta(point).max() > LOG_OF_CERTAINTY:
             break
         softened = replace(likelihood, y=likelihood.y * (1 - sliver))
         solution = _climb(softened, point, free, inverse, FLAT if sliver else tolerance)
         if not np.isfinite(solution.deviance):
             return solution
         point = solution.coefficients
-        inverse = _exact_inverse(softened, point, free)
-    return replace(solution, deviance=float(likelihood.evaluate(point[None])[0][0]))
+        inverse = exact_inverse(softened, point, free)
+    deviance, _ = likelihood.at(point)
+    return replace(solution, deviance=deviance)
+
+
+def _from_cold(likelihood: Likelihood, free: Array, fixed: Array, tolerance: float) -> Solution:
+    point, inverse = _flat_start(likelihood, free, fixed)
+    climb = _climb_below_one if likelihood.link.name == "log" else _climb
+    return climb(likelihood, point, free, inverse, tolerance)
 
 
 def _orthonormally(likelihood: Likelihood, free: Array, fixed: Array, tolerance: float) -> Solution:
+    """For columns that are nearly dependent."""
     # Fixed columns go last, so that they stay fixed under the triangular change of basis.
     columns = np.concatenate([np.flatnonzero(free), np.flatnonzero(fixed)])
     other, factor = likelihood.orthonormal(columns)
@@ -163,37 +97,50 @@ def _orthonormally(likelihood: Likelihood, free: Array, fixed: Array, tolerance:
     return replace(solution, coefficients=coefficients, kept=free)
 
 
+def _from_near(likelihood: Likelihood, near: Start, free: Array, fixed: Array, tolerance: float) -> list[Solution]:
+    """A submodel for each row of `free`, in batches that bound the memory."""
+    in_any = np.asarray(free.any(axis=0))
+    shared_inverse = None
+    # One large inverse serves all submodels, where each lacks only a few of the columns.
+    if len(free) > 2 and in_any.sum() > _MANY_COLUMNS and likelihood.has_independent_columns:
+        shared_inverse = inverse_within(near.information, in_any)
+    batch_size = int(np.clip(_BATCH_CELLS // max(near.information.size, 1), 1, 32))
+    solutions = []
+    for start in range(0, len(free), batch_size):
+        batch = slice(start, start + batch_size)
+        if shared_inverse is None:
+            inverses = inverse_within(near.information, free[batch])
+        else:
+            inverses = _inverses_of_subsets(shared_inverse, free[batch])
+        # Each starts at the maximum, within its own columns, of the near model's quadratic approximation.
+        points = np.where(free[batch], near.coefficients, fixed[batch])
+        steps, _ = newton_steps(inverses, (near.coefficients - points) @ near.information)
+        solutions += maximise(likelihood, points + steps, free[batch], inverses, tolerance)
+    return solutions
+
+
 def solve_many(
     likelihood: Likelihood,
     columns: Array,
     near: Start | None = None,
     *,
     fixed: Array | None = None,
-    tolerance: float = DEVIANCE,
+    tolerance: float = DEVIANCE_TOLERANCE,
 ) -> list[Solution]:
     """Fit each row of the mask `columns`. Coefficients outside the mask stay at zero, or at their `fixed` value."""
     fixed = np.zeros(columns.shape) if fixed is None else fixed
     screened = [likelihood.screen(mask) for mask in columns]
+    well_conditioned = [index for index, each in enumerate(screened) if each.is_well_conditioned]
     solutions: dict[int, Solution] = {}
-    if near is not None and np.isfinite(near.information).all():
-        warm = [i for i, (_, well) in enumerate(screened) if well]
-        size = int(np.clip(_BATCH_CELLS // max(near.information.size, 1), 1, 32))
-        # One large inverse serves all submodels, where each lacks only a few of the columns.
-        union = np.logical_or.reduce([np.zeros(columns.shape[1], dtype=bool), *(free for free, _ in screened)])
-        shared = len(warm) > 2 and union.sum() > 50 and likelihood.independent
-        whole = inverse_within(near.information, union) if shared else None
-        for batch in (warm[i : i + size] for i in range(0, len(warm), size)):
-            free = np.array([screened[i][0] for i in batch])
-            inverses = inverse_within(near.information, free) if whole is None else _shrunk(whole, free)
-            # The maximum of the parent's quadratic approximation within each submodel.
-            points = np.where(free, near.coefficients, fixed[batch])
-            points = points + _steps(inverses, (near.coefficients - points) @ near.information)[0]
-            found = _maximise(likelihood, points, free, inverses, tolerance)
-            solutions |= {i: solution for i, solution in zip(batch, found, strict=True) if solution.converged}
-    return [
-        solutions.get(i) or (_from_cold if well else _orthonormally)(likelihood, free, fixed[i], tolerance)
-        for i, (free, well) in enumerate(screened)
-    ]
+    if well_conditioned and near is not None and np.isfinite(near.information).all():
+        free = np.array([screened[index].kept for index in well_conditioned])
+        found = _from_near(likelihood, near, free, fixed[well_conditioned], tolerance)
+        solutions = {index: each for index, each in zip(well_conditioned, found, strict=True) if each.converged}
+    for index, (kept, is_well_conditioned) in enumerate(screened):
+        if index not in solutions:
+            from_scratch = _from_cold if is_well_conditioned else _orthonormally
+            solutions[index] = from_scratch(likelihood, kept, fixed[index], tolerance)
+    return [solutions[index] for index in range(len(screened))]
 
 
 def solve(likelihood: Likelihood, columns: Array | None = None, near: Start | None = None) -> Solution:

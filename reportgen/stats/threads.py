@@ -17,12 +17,15 @@ def _threads(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(os.cpu_count() or 1, 8))
 
 
-def each(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
-    """`work` on every item, in order. Threads pay only when `rows` is large. `work` must not call `each`."""
-    return list((_threads(os.getpid()).map if rows >= _MANY_ROWS else map)(work, items))
+def each(work: Callable[[Item], Result], items: Iterable[Item], n_rows: int) -> list[Result]:
+    """`work` on every item, in order. Threads pay only when `n_rows` is large. `work` must not call `each`."""
+    if n_rows < _MANY_ROWS:
+        return list(map(work, items))
+    return list(_threads(os.getpid()).map(work, items))
 
 
-def over_rows(work: Callable[[slice], Result], rows: int, block: int = 16_384) -> list[Result]:
-    if rows <= block:
+def over_rows(work: Callable[[slice], Result], n_rows: int, block: int = 16_384) -> list[Result]:
+    """`work` on each block of rows, in order."""
+    if n_rows <= block:
         return [work(slice(None))]
-    return each(work, (slice(start, start + block) for start in range(0, rows, block)), rows)
+    return each(work, (slice(start, start + block) for start in range(0, n_rows, block)), n_rows)

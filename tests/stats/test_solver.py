@@ -15,8 +15,10 @@ from reportgen.evaluation import calibration
 from reportgen.evaluation.scored import Scored
 from reportgen.sampling.design import Sampling
 from reportgen.stats import penalised, stepwise
-from reportgen.stats.likelihood import Firth, Likelihood
+from reportgen.stats.firth import Firth
+from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.links import LINKS
+from reportgen.stats.profile_intervals import profile_intervals
 from reportgen.stats.regression import Fit
 from tests.support.awkward import KINDS, awkward, census, grouped
 from tests.support.runs import estimates, one, run
@@ -145,7 +147,7 @@ def test_a_penalised_fit_meets_the_conditions_of_its_minimum(penalty, kind):
     for seed in SEEDS:
         rows = awkward(kind, seed)
         strength = 10 ** np.random.default_rng(seed).uniform(-6, -1)
-        fit = penalised.shrink(rows, penalty, True, strength)[0]
+        fit = penalised.shrink(rows, penalty, strength, intercept=True)[0]
         assert fit.status == "ok"
         centred = rows.x[1:] - np.average(rows.x[1:], axis=1, weights=rows.weights)[:, None]
         spread = np.sqrt(np.average(centred**2, axis=1, weights=rows.weights))
@@ -203,7 +205,7 @@ def test_the_deviance_rises_by_the_right_amount_at_each_profile_limit(kind):
         fit = Fit.of(rows)
         if fit.status != "ok":
             continue
-        limits = fit.profile_intervals(np.sqrt(np.diag(fit.covariance())))[-1]
+        limits = profile_intervals(fit, np.sqrt(np.diag(fit.covariance())))[-1]
         assert limits[0] < fit.coefficients[-1] < limits[1]
         for limit in limits:
             held = Fit.of(replace(rows, x=rows.x[:-1], offset=limit * rows.x[-1]))

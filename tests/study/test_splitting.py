@@ -48,10 +48,10 @@ def lambda_folds(monkeypatch):
     seen = []
     shrink = penalised.shrink
 
-    def recorded(likelihood, kind, intercept, choice, folds):
+    def recorded(likelihood, kind, choice, folds, **options):
         assert np.sum(folds, axis=0) == pytest.approx(likelihood.weights)
         seen.append(np.array(folds))
-        return shrink(likelihood, kind, intercept, choice, folds)
+        return shrink(likelihood, kind, choice, folds, **options)
 
     monkeypatch.setattr(penalised, "shrink", recorded)
     return seen

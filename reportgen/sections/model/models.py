@@ -24,7 +24,7 @@ from reportgen.results.tables.models import (
     ModelTerm,
 )
 from reportgen.section import Section
-from reportgen.stats.likelihood import Likelihood
+from reportgen.stats.likelihood import Likelihood, binomial_deviance
 from reportgen.stats.regression import cox_snell, nagelkerke
 from reportgen.stats.solver import solve
 from reportgen.study.evaluation import Evaluation
@@ -90,9 +90,7 @@ def _terms(model: Model) -> Iterator[ModelTerm]:
 
 def _binomial_deviance(likelihood: Likelihood, eta: Array) -> float:
     """Undefined where a risk is no probability. It puts least squares and Firth's method on the common scale."""
-    risk = likelihood.link.risk(eta)
-    chance = np.where(likelihood.y == 1, risk, 1 - risk)
-    return float(-2 * np.log(chance) @ likelihood.weights) if ((chance > 0) & (chance <= 1)).all() else np.nan
+    return float(binomial_deviance(likelihood.y, likelihood.link.risk(eta), likelihood.weights))
 
 
 def _fit_summary(model: Model, fitted: FittedRegression) -> FitSummary:

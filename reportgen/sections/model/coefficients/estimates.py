@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.models.fitted import FittedRegression
 from reportgen.models.regression import Regression
+from reportgen.stats.profile_intervals import profile_intervals
 from reportgen.stats.tails import Estimate, critical_value, two_sided
 
 
@@ -34,7 +35,7 @@ def infer(regression: Regression, fitted: FittedRegression | None, *, profile: b
         variance = np.diag(fitted.inference.covariance)
         error = np.sqrt(np.where(fitted.fit.kept & (variance > 0), variance, np.nan))
     if fitted and fitted.has_inference and profile:
-        low, high = fitted.fit.profile_intervals(error).T
+        low, high = profile_intervals(fitted.fit, error).T
     else:
         low, high = estimate + np.outer([-1, 1], critical_value(df) * error)
     return Estimates(estimate, error, two_sided(estimate / error, df), low, high)
