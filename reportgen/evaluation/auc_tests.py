@@ -23,6 +23,8 @@ def paired_auc_test(first: Scored, second: Scored) -> tuple[Estimate, float]:
     influence = influence_of_placements(gaps, first.weights, difference)
     if sampling.is_simple:
         error = delong_error(influence, ByOutcome(y * sampling.people, (1 - y) * sampling.people))
+    elif first.has_outcome_in_one_cluster:
+        error = np.nan
     else:
         of_rows = Variability.of(sampling, np.arange(len(y)), len(y))
         error = of_rows.error(np.where(y, influence.events, influence.non_events))

@@ -70,6 +70,8 @@ class LogisticLine:
     def covariance(self, scored: Scored) -> Array:
         if scored.sampling.is_simple:
             return self.inverse_information
+        if scored.has_outcome_in_one_cluster:
+            return np.full_like(self.inverse_information, np.nan)
         influences = [self.influence(scored, index).cells for index in range(len(self.coefficients))]
         return scored.variability.covariance(np.array(influences))
 

@@ -39,6 +39,7 @@ class Measure:
     bounds: tuple[float, float] = (-np.inf, np.inf)
     needs_risks: bool = True  # or else a score that only ranks will do
     as_seen: bool = False  # whether it takes undersampled rows as they are, and not weighted to their population
+    contrasts_outcomes: bool = True  # whether it sets events against non-events, and is not an overall level
     # Where the field has an error of its own for independent people, validators check against that.
     textbook_error: Callable[[Scored, float], float] | None = None
     # For a measure that is not nearly normal on any scale. It is given the value and the error, and may decline.
@@ -54,6 +55,8 @@ class Measure:
         view = self._view(scored)
         if self.influence is None or not np.isfinite(value):
             return np.nan
+        if self.contrasts_outcomes and scored.has_outcome_in_one_cluster:
+            return np.nan
         if self.textbook_error and scored.sampling.is_simple:
             return self.textbook_error(view, value)
         with np.errstate(over="ignore", invalid="ignore"):  # the log link can give a new row any risk at all
@@ -63,7 +66,12 @@ class Measure:
         if not error > 0:
             return Estimate(value)
         scaled = Estimate.wald(self.scale.to(value), error * self.scale.slope(value), df)
-        return Estimate(value, self.scale.back(scaled.low), self.scale.back(scaled.high)).within(*self.bounds)
+        return self._bounded(Estimate(value, self.scale.back(scaled.low), self.scale.back(scaled.high)))
+
+    def _bounded(self, estimate: Estimate) -> Estimate:
+        """Risks outside 0 to 1 can put the value itself beyond the bounds, which then say nothing."""
+        lowest, highest = self.bounds
+        return estimate.within(lowest, highest) if lowest <= estimate.value <= highest else estimate
 
     def estimate(self, scored: Scored) -> Estimate:
         value = self.of(scored)
@@ -71,7 +79,7 @@ class Measure:
             return Estimate(value)
         error = self.error(scored, value)
         special = self.special_interval and self.special_interval(self._view(scored), value, error)
-        return special or self.interval(value, error, scored.df)
+        return self._bounded(special) if special else self.interval(value, error, scored.df)
 
     def over_repeats(self, repeats: Sequence[Scored]) -> Estimate:
         """The mean estimate and limits over the repeats of cross-validation."""

@@ -126,6 +126,11 @@ class Scored:
     def df(self) -> float:
         return np.inf if self.sampling.is_simple else self.variability.df
 
+    @cached_property
+    def has_outcome_in_one_cluster(self) -> bool:
+        """Nothing then shows how that outcome's risks vary, and a contrast of the outcomes would seem too precise."""
+        return self.sampling.has_outcome_in_one_cluster(self.y)
+
     def error(self, influence: ByOutcome) -> float:
         """The standard error of a measure, from the influence of an event and of a non-event at each risk."""
         if self.seen:

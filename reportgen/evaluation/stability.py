@@ -39,5 +39,7 @@ def psi_p_value(reference: Array, other: Array, effects: tuple[ShareEffect, Shar
         return np.nan
     by_chance = np.array([effect.mean for effect in effects]) / [reference.sum(), other.sum()]
     evenness = 1 / np.average([1 / effect.evenness for effect in effects], weights=by_chance)
-    statistic = max(psi(reference, other), 0) / by_chance.sum()
+    # An empty bin then counts as half an effective row.
+    index = psi(reference / effects[0].mean, other / effects[1].mean)
+    statistic = max(index, 0) / by_chance.sum()
     return float(special.chdtrc(df * evenness, statistic * evenness))

@@ -83,7 +83,7 @@ class Rate:
     def with_error(cls, value: float, error: float, df: float, n_people: float) -> "Rate":
         """Korn and Graubard (1998): never more than the people, and fewer where the error itself is uncertain."""
         size = min(value * (1 - value) / error**2, n_people)
-        return cls(value, size * (Z95 / critical_value(df)) ** 2)
+        return cls(value, max(size * (Z95 / critical_value(df)) ** 2, 1))
 
     @property
     def effective_events(self) -> float:

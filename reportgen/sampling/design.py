@@ -54,7 +54,8 @@ class Sampling:
         """The weight of one person of each row, scaled to a mean of 1."""
         if self.sampling_weights is None or not self.n_people:
             return 1.0
-        return self.sampling_weights * (self.n_people / float(self.people @ self.sampling_weights))
+        relative = self.sampling_weights / self.sampling_weights.max()  # so that equal weights are exactly 1
+        return np.asarray(relative * (self.n_people / float(self.people @ relative)))
 
     @cached_property
     def weights(self) -> Array:
@@ -90,6 +91,13 @@ class Sampling:
         is_mixed = (events > 0) & (non_events > 0)
         n_events = np.where(is_mixed, events, events > 0).sum()
         return float(n_events), float(np.where(is_mixed, non_events, non_events > 0).sum())
+
+    def has_outcome_in_one_cluster(self, y: Array) -> bool:
+        """Whether one cluster holds all the events, or all the non-events."""
+        if self.clusters is None:
+            return False
+        of_outcomes = (self.clusters[(y == outcome) & (self.people > 0)] for outcome in (0, 1))
+        return any(len(clusters) and clusters.min() == clusters.max() for clusters in of_outcomes)
 
     def take(self, rows: Array) -> "Sampling":
         def part(values: Array | None) -> Array | None:

@@ -107,8 +107,9 @@ def resampled_folds(y: Array, people: Array, resampled: Array, n_folds: int, rng
     # The people are dealt, and then each draw from a row falls on one of its people at random.
     dealt = np.array(stratified_folds(y, Sampling(people * (resampled > 0)), n_folds, rng).each_held_out(len(y)))
     drawn = np.flatnonzero(resampled)
+    n_draws = np.rint(resampled[drawn]).astype(np.int64)  # within strata, a draw counts a little over 1
     copies = np.zeros(dealt.shape)
-    copies[:, drawn] = rng.multinomial(resampled[drawn].astype(np.int64), (dealt[:, drawn] / people[drawn]).T).T
+    copies[:, drawn] = rng.multinomial(n_draws, (dealt[:, drawn] / people[drawn]).T).T * (resampled[drawn] / n_draws)
     return [fold for fold in copies if fold.any()]
 
 
@@ -125,6 +126,14 @@ def _members(groups: Array) -> list[Array]:
 
 def _resample_people(people: Array, rng: np.random.Generator) -> Array:
     return rng.multinomial(round(people.sum()), people / people.sum()).astype(float)
+
+
+def _resample_stratum(people: Array, rng: np.random.Generator) -> Array:
+    """One person fewer than there are, scaled up, as for clusters."""
+    size = round(people.sum())
+    if size <= 1:
+        return people
+    return np.asarray(rng.multinomial(size - 1, people / size) * size / (size - 1))
 
 
 def _copies_within_strata(strata: Array, stratum_sizes: Array, rng: np.random.Generator) -> Array:
@@ -145,7 +154,7 @@ def resample(sampling: Sampling, rng: np.random.Generator) -> Array:
             return _resample_people(sampling.people, rng)
         people = np.zeros(len(sampling.people))
         for rows in _members(sampling.strata):
-            people[rows] = _resample_people(sampling.people[rows], rng)
+            people[rows] = _resample_stratum(sampling.people[rows], rng)
         return people
     cluster, strata = sampling.numbered_clusters
     if sampling.strata is None or sampling.stratum_sizes is None:

@@ -11,6 +11,8 @@ from reportgen.study.sample import Sample
 
 _LARGEST_FREQUENCY = 1e12
 _LARGEST_SAMPLING_WEIGHT = 1e15  # more is a code for a gap, and would leave the other rows to rounding error
+_LARGEST_SHARE = 0.9  # of all the sampling weight, for one person
+_ENOUGH_TO_SHARE = 20  # people
 
 
 def _column(frame: Frame, name: str | None) -> Column | None:
@@ -92,6 +94,20 @@ def _require_sampling_weights(frame: Frame, name: str) -> None:
         )
 
 
+def _refuse_a_dominant_weight(sample: Sample, name: str) -> None:
+    """The sample would be one person, who shows no spread, so its intervals would have almost no width."""
+    if sample.n_people < _ENOUGH_TO_SHARE:
+        return
+    shares = np.asarray(sample.sampling.person_weights) / sample.n_people
+    if (heavy := np.flatnonzero(shares > _LARGEST_SHARE)).size:
+        raise RefusedError(
+            f"The sampling weight '{name}' is {sample.frame[name].values[heavy[0]]:g} in data row "
+            f"{sample.frame.row_number(heavy)[0]}, which is over {_LARGEST_SHARE:.0%} of all the weight, so that row "
+            "alone would decide every result. Correct it, or list it in data.missing_values if it means missing.",
+            ("data", "sampling_weights"),
+        )
+
+
 def without_weightless_rows(sample: Sample, data: DataOptions) -> Sample:
     """A weight of zero or a gap costs the row, and an impossible weight is refused."""
     if name := data.weights:
@@ -100,6 +116,7 @@ def without_weightless_rows(sample: Sample, data: DataOptions) -> Sample:
     if (name := data.sampling_weights) and name in sample.frame:
         _require_sampling_weights(sample.frame, name)
         sample = sample.drop(~(sample.frame[name].values > 0), "no_sampling_weight", name)
+        _refuse_a_dominant_weight(sample, name)
     return sample
 
 

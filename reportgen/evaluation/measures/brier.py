@@ -45,7 +45,8 @@ BRIER = Measure(
     style="m4",
     value=lambda scored: scored.once(_value),
     influence=_influence,
-    bounds=(0, np.inf),
+    bounds=(0, 1),
+    contrasts_outcomes=False,
 )
 SCALED_BRIER = Measure(
     name="scaled_brier",

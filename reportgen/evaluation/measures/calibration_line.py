@@ -24,6 +24,7 @@ def _last_coefficient(name: str, title: str, plain: str, fit: Callable[[Scored],
         influence=lambda scored, _: fitted(scored).influence(scored, -1),
         textbook_error=lambda scored, _: float(np.sqrt(fitted(scored).inverse_information[-1, -1])),
         as_seen=True,
+        contrasts_outcomes=fit is intercept_and_slope,
     )
 
 

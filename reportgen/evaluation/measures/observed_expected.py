@@ -47,6 +47,7 @@ OBSERVED_EXPECTED = Measure(
     value=_value,
     influence=_influence,
     scale=LOG,
+    contrasts_outcomes=False,
     textbook_error=_binomial_error,
     special_interval=_with_one_outcome,
 )
