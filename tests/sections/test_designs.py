@@ -208,7 +208,14 @@ def test_two_clusters_cannot_test_two_coefficients_at_once():
     assert lead.endswith("The design has too few degrees of freedom for Wald's test of plan.")
 
 
-def test_strata_of_one_cluster_each_cannot_be_resampled():
-    data = {"cluster": "site", "strata": "area"}
-    run = Run(MAIN.assign(site=1), data=data, model={"formula": FORMULA}, diagnostics={"bootstrap": True})
-    assert run.page.facts["Bootstrap"] == "Each stratum has only one cluster, so every resample would be the same."
+@pytest.mark.parametrize(
+    ("data", "unit"), [({"cluster": "person", "strata": "ward"}, "cluster"), ({"strata": "person"}, "row")]
+)
+def test_strata_of_one_cannot_be_resampled(data, unit):
+    run = Run(
+        MAIN.assign(person=MAIN.index, ward=MAIN.index),
+        data=data,
+        model={"formula": FORMULA},
+        diagnostics={"bootstrap": True},
+    )
+    assert run.page.facts["Bootstrap"] == f"Each stratum has only one {unit}, so every resample would be the same."

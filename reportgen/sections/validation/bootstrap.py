@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
 from reportgen import limits
@@ -77,15 +78,18 @@ def _add_selection(fitted: FittedRegression, refits: Sequence[resampling.Attempt
         results.add(SelectionFrequency(model=PRIMARY, term=term.name, share=share, selected=is_selected))
 
 
-def _require_a_choice_of_clusters(sampling: Sampling) -> None:
+def _require_a_choice(sampling: Sampling) -> None:
     """Without one, every resample is the sample itself, and the model seems to have no optimism."""
-    if sampling.clusters is None:
-        return
     if sampling.is_one_cluster:
         raise NotApplicableError("one_cluster")
-    _, strata = sampling.numbered_clusters
-    if len(set(strata)) == len(strata):
-        raise NotApplicableError("one_cluster_in_each_stratum")
+    if sampling.strata is None:
+        return
+    if sampling.clusters is None:
+        in_strata = np.bincount(sampling.strata, sampling.people)
+    else:
+        in_strata = np.bincount(sampling.numbered_clusters[1])
+    if in_strata.max() < 2:
+        raise NotApplicableError("strata_of_one", of_clusters=sampling.clusters is not None)
 
 
 def compute(study: Study, options: BootstrapOptions, results: Results) -> None:
@@ -93,7 +97,7 @@ def compute(study: Study, options: BootstrapOptions, results: Results) -> None:
     fitted = model.fitted
     if fitted is None or fitted.fit.status in ("failed", "separated"):
         raise NotApplicableError("no_usable_fit")
-    _require_a_choice_of_clusters(fitted.sampling)
+    _require_a_choice(fitted.sampling)
     apparent = study.evaluate(model, MAIN)
     outcome = apparent.outcome
     seed = study.options.seed
