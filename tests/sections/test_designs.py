@@ -10,7 +10,7 @@ from scipy import stats
 from tests.support import by_hand, shown
 from tests.support.reading_back import printed
 from tests.support.runs import people
-from tests.support.scenarios import brief, showing
+from tests.support.scenarios import brief, given, scaled, showing, summary
 from tests.support.stored import Run, covers
 
 FORMULA = "y ~ age + smoker + plan"
@@ -199,8 +199,13 @@ def test_one_cluster_leaves_out_what_needs_a_test():
     assert page["coefficients"].lead.startswith("The rows are all in one cluster, so the coefficients carry no")
     assert page["influence"].lead.count(". ") == 0
     assert "LR p" not in page.table("Each model against the primary").headers
-    assert "no clear departure" not in page.verdict
     assert "Intervals allow" not in page["summary"].text
+
+
+def test_one_cluster_does_not_vouch_for_the_calibration():
+    frame = scaled(1).assign(site=1)
+    assert "no clear departure" in summary(given(frame)).text
+    assert "no clear departure" not in summary(given(frame, data={"cluster": "site"})).text
 
 
 def test_two_clusters_cannot_test_two_coefficients_at_once():
