@@ -55,7 +55,8 @@ def _is_better(cut: Cut) -> bool:
 
 
 def _at_stated_threshold(evaluation: Evaluation, cut: Cut) -> NetBenefit:
-    estimate = cut.net_benefit_estimate()
+    if_all_were_needless = -cut.threshold / (1 - cut.threshold)
+    estimate = cut.net_benefit_estimate().within(if_all_were_needless, 1)
     return NetBenefit(
         **evaluation.key,
         threshold=cut.threshold,

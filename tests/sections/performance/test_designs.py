@@ -212,6 +212,16 @@ def test_a_sample_without_the_design_is_not_called_weighted(tmp_path):
 def test_the_decision_curve_says_where_a_benefit_may_be_none():
     frame = counts("p", (0.1, 200, 20), (0.6, 20, 11))
     section = Page.of(given(frame, diagnostics={"decision_curve": {"thresholds": [0.2, 0.5, 0.9]}}))["decision_curve"]
-    assert section.lead.endswith("At 50%, however, the interval of its net benefit includes 0.")
+    assert section.lead.endswith("At 50%, the interval of its net benefit includes 0.")
     assert section.tables[0].column("Acting on the model")[-1] == "0.00"
     assert section.tables[0].note == "Where no row reaches the threshold, the net benefit is 0 and has no interval."
+
+
+def test_three_unlike_clusters_show_little():
+    frame = counts("site p", (1, 0.2, 400, 20), (2, 0.2, 400, 80), (3, 0.2, 400, 160))
+    run = given(frame, data={"cluster": "site"}, diagnostics={"grades": True, "decision_curve": {"thresholds": 0.1}})
+    page = Page.of(run)
+    size = page.table("Back-testing").cell("All", "Effective rows")
+    assert f"rows is only {size}, so a test that finds nothing shows little." in page["grades"].lead
+    assert "shows little" not in study("clustered").page["grades"].lead
+    assert one(run, "net_benefit")["low"] == pytest.approx(-1 / 9)  # if every intervention were needless

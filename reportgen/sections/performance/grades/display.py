@@ -15,6 +15,7 @@ from reportgen.sections.performance.grades.back_test import on_the_scale
 from reportgen.sections.performance.grades.migration import show_migration
 
 _MOST_PANELS_ACROSS = 2
+_FEW_EFFECTIVE_DEFAULTS = 10
 
 
 def present(view: View) -> Iterator[Block]:
@@ -39,8 +40,10 @@ def present(view: View) -> Iterator[Block]:
 def _lead(view: View, rows: Rows[Grade], scale: RatingScale) -> Text:
     grades = on_the_scale(rows)
     held = grades.column(Grade.grade)
+    overall = rows.where(Grade.grade == ALL_GRADES)[0]
     return view.lead(
-        overall=rows.first(Grade.grade == ALL_GRADES),
+        overall=overall,
+        has_little_evidence=overall.effective_rows * overall.observed < _FEW_EFFECTIVE_DEFAULTS,
         level=view.results.threshold(GRADE_UNDERESTIMATED),
         is_one_cluster=is_one_cluster(view.results, scale.sample),
         n_held=len(held),
