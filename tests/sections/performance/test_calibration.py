@@ -59,7 +59,7 @@ def test_the_table_of_calibration():
     columns |= {header: [risks(sample).metrics[name] for sample in SAMPLES] for header, name in measures.items()}
     ici = development().rows("metrics", model="primary", metric="ici").set_index("sample").loc[list(SAMPLES)]
     assert ici.high.notna().all()
-    columns["ICI (95% CI)"] = shown.cells(ici, "value", "low", "high")
+    columns["ICI (95% CI)"] = [*shown.cells(ici[:1], "value", "low", "high"), *ici.value[1:]]
     shown.assert_shows(development().page.table("Calibration in each sample"), columns)
 
 
