@@ -225,3 +225,11 @@ def test_three_unlike_clusters_show_little():
     assert f"rows is only {size}, so a test that finds nothing shows little." in page["grades"].lead
     assert "shows little" not in study("clustered").page["grades"].lead
     assert one(run, "net_benefit")["low"] == pytest.approx(-1 / 9)  # if every intervention were needless
+
+
+def test_events_in_one_cluster_leave_the_auc_without_an_interval():
+    frame = VISITS.assign(y=VISITS.y * (VISITS.site == 1))
+    sections = {"discrimination": True, "subgroups": {"by": "country"}}
+    page = Page.of(given(frame, data=DESIGNS["clustered"], diagnostics=sections))
+    assert "One cluster holds all the events or all the non-events" in page["discrimination"].lead
+    assert page["subgroups"].tables[0].note.startswith("An AUC has no interval where one cluster holds all")

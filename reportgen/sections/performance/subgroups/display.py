@@ -9,6 +9,7 @@ from reportgen.document.blocks import Block, Figure, Table, Text
 from reportgen.document.charts import Axis, Guide
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
+from reportgen.formats import is_absent
 from reportgen.results.designs import is_weighted
 from reportgen.results.rows import Rows
 from reportgen.results.tables.models import EvaluationCounts
@@ -129,10 +130,12 @@ def _table(view: View, rows: Rows[Subgroup], *, with_sample: bool) -> Table:
     table.add(view.say("events"), Subgroup.events, style="count")
     table.add(view.say("with_interval", header=view.say("auc")), *_AUC, style="f3")
     table.add(view.say("with_interval", header=view.say("observed_expected")), *_OBSERVED_EXPECTED, style="f2")
+    could_have_intervals = _can_be_judged(rows).without(Subgroup.in_one_cluster).having(Subgroup.auc)
     note = view.say(
         "under_table",
         some_are_small=bool(rows.where(Subgroup.too_small)),
         some_are_in_one_cluster=bool(rows.where(Subgroup.in_one_cluster)),
+        some_aucs_lack_limits=any(is_absent(row.auc_low) for row in could_have_intervals),
         has_weights=any(is_weighted(view.results, sample) for sample in rows.distinct(Subgroup.sample)),
     )
     return table.build(view.say("table_caption"), group=lambda row: _variable(view, row.variable), note=note)
