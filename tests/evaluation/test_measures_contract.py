@@ -100,3 +100,12 @@ def test_copies_within_a_cluster_add_no_evidence(measure):
     )
     assert once.low < once.value < once.high
     assert (often.low, often.value, often.high) == pytest.approx((once.low, once.value, once.high), rel=1e-3)
+
+
+@each_with_interval
+def test_limits_from_two_clusters_stay_in_the_measures_range(measure):
+    y, risk = outcomes_and_risks()
+    is_mostly_by_outcome = (y == 1) ^ (np.arange(N_ROWS) % 10 == 0)
+    estimate = measure.estimate(Scored.of(y, risk, Sampling(np.ones(N_ROWS), clusters=is_mostly_by_outcome * 1)))
+    lowest, highest = measure.bounds
+    assert lowest <= estimate.low < estimate.value < estimate.high <= highest
