@@ -26,7 +26,8 @@ def with_sources(columns: Iterable[str], derived: Mapping[str, str]) -> list[str
     """The columns, and all that they are derived from."""
     found = list(columns)
     for name in reversed(list(derived)):
-        found += names(parse(derived[name])) if name in found else []
+        if name in found:
+            found += names(parse(derived[name]))
     return list(dict.fromkeys(found))
 
 

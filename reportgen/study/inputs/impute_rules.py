@@ -41,18 +41,18 @@ def check_rules(
     columns: Mapping[str, Collection[str]],
     saved: Mapping[str, SavedModel],
 ) -> list[Note]:
-    """Refuses a rule that cannot be followed, and notes one that has nothing to do. `columns` are each model's."""
+    """Refuses a rule that cannot be is_followed, and notes one that has nothing to do. `columns` are each model's."""
     notes = []
     for column, rule in rules.items():
         users = [name for name in models if column in columns[name]]
-        followed = any(name not in saved and not models[name].column for name in users)
+        is_followed = any(name not in saved and not models[name].column for name in users)
         with at("data", "impute", column):
             for name in users:
                 # The primary model decides the rows, so a gap that it cannot fill reaches no challenger.
                 loses_rows = name == PRIMARY and name in saved and column not in saved[name].imputed
-                if name in saved and (loses_rows or not followed):
+                if name in saved and (loses_rows or not is_followed):
                     _check_saved(column, rule, name, saved[name])
-                if models[name].column and (name == PRIMARY or not followed):
+                if models[name].column and (name == PRIMARY or not is_followed):
                     raise RefusedError(
                         f"Gaps in the given risks or points '{column}' are never filled. Remove this rule."
                     )

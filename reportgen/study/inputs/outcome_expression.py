@@ -27,7 +27,8 @@ def outcome_of(options: StudyOptions, saved: SavedOutcome | None) -> Node:
     column = options.outcome.column
     sides = {name: terms.sides(model.formula)[0] for name, model in options.models.items() if model.formula}
     outcome = _named(column) if column else sides.get(PRIMARY)
-    outcome = outcome or (parse(saved.expression) if saved else next(iter(sides.values()), None))
+    if outcome is None:
+        outcome = parse(saved.expression) if saved else next(iter(sides.values()), None)
     if outcome is None and options.outcome.below_quantile is None:
         raise RefusedError("Name the outcome with outcome.column.", ("model",))
     outcome = outcome or Name("below_quantile")

@@ -4,7 +4,6 @@ import numpy as np
 
 from reportgen.errors import RefusedError
 from reportgen.formula.categories import are_truth_values, by_level
-from reportgen.formula.syntax import names, parse
 from reportgen.frame import Column, Frame
 from reportgen.study.inputs.derived import with_sources
 from reportgen.study.inputs.inputs import Inputs
@@ -25,7 +24,7 @@ def _known_as_logical(inputs: Inputs, sample: str) -> list[str]:
             found += [name for name, each in distributions.items() if are_truth_values(each.bins.levels or ())]
         elif sample != MAIN and sample in inputs.tables:
             main = inputs.tables[MAIN].frame
-            columns = with_sources(names(*map(parse, inputs.variables(model))), inputs.rules.derive)
+            columns = with_sources(inputs.columns_of(model), inputs.rules.derive)
             found += [name for name in columns if name in main and _holds_truth_values(main[name])]
     return found
 
