@@ -29,7 +29,8 @@ def _code_meanings(column: Column) -> list[int] | None:
 
 def _meanings(column: Column) -> list[int] | None:
     """1 and 0 for each level, where the levels or the codes behind them leave no doubt."""
-    by_label, by_code = _label_meanings(column), _code_meanings(column)
+    by_label = _label_meanings(column)
+    by_code = _code_meanings(column)
     if by_label and by_code and by_label != by_code and len(column.levels) > 1:
         return None
     return by_label or by_code
@@ -80,7 +81,8 @@ class Coding:
     @classmethod
     def learn(cls, name: str, column: Column, event: Scalar | None) -> "Coding":
         column = _used(column)
-        levels, meanings = column.levels, _meanings(column)
+        levels = column.levels
+        meanings = _meanings(column)
         if len(levels) > 2:
             counts = listed(
                 f"'{level}' ({Formats()(count, 'rows')})" for level, count in zip(levels, column.counts(), strict=True)
@@ -105,9 +107,8 @@ class Coding:
         if index < 0:
             # With one value present, a misspelt event cannot be told from one that has not occurred.
             raise RefusedError(f"The outcome '{name}' never has the event value '{wanted}'. {suggest(wanted, levels)}")
-        return cls(
-            levels[index], levels[1 - index] if len(levels) == 2 else None, meanings[index] if meanings else None
-        )
+        other = levels[1 - index] if len(levels) == 2 else None
+        return cls(levels[index], other, meanings[index] if meanings else None)
 
     def apply(self, name: str, column: Column) -> Array:
         """1, 0, or NaN where the outcome is missing."""
@@ -119,7 +120,8 @@ class Coding:
             if level is not None and (index := locate(column, [level])[0]) >= 0:
                 values[index] = value
         unknown = np.isnan(values)
-        if unknown.sum() > (self.other is None):
+        n_allowed = 1 if self.other is None else 0  # where only events were seen, one new value is their absence
+        if unknown.sum() > n_allowed:
             raise RefusedError(
                 f"The outcome '{name}' has the value '{column.levels[np.argmax(unknown)]}' here, but the event is "
                 f"'{self.event}' and its absence '{self.other}'. Recode it, or list it in data.missing_values."

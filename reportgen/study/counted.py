@@ -17,8 +17,8 @@ from reportgen.study.sample import Sample
 
 
 def require_countable(counts: Counts, frame: Frame, weights: str | None, *, is_main: bool) -> None:
-    events, known = show(counts.events), ~counts.unknown(frame)
-    if not known.any():
+    if counts.unknown(frame).all():
+        events = show(counts.events)
         remedy = f"Write the outcome as cbind({events}, n - {events}), where the column n holds that number."
         if counts.trials:
             remedy = f"Give it in {show(counts.trials)}."
@@ -27,7 +27,8 @@ def require_countable(counts: Counts, frame: Frame, weights: str | None, *, is_m
         raise RefusedError(f"No record has its counts, so the number of people in each is unknown. {remedy}")
     if weights is None:
         return
-    people, frequencies = counts.people(frame), frame[weights].values
+    people = counts.people(frame)
+    frequencies = frame[weights].values
     both = (people > 0) & ~np.isnan(frequencies)
     if (people[both] == frequencies[both]).all() and (people[both] > 1).any():
         raise RefusedError(
@@ -39,7 +40,9 @@ def require_countable(counts: Counts, frame: Frame, weights: str | None, *, is_m
 
 def unknown_records(unknown: Array, conditions: Iterable[str], scope: Scope) -> int:
     """How many of the `unknown` records meet the conditions."""
-    for text in conditions if unknown.any() else ():
+    if not unknown.any():
+        return 0
+    for text in conditions:
         unknown = unknown & (condition(parse(text), scope) == 1)
     return int(unknown.sum())
 
@@ -47,7 +50,8 @@ def unknown_records(unknown: Array, conditions: Iterable[str], scope: Scope) -> 
 def refuse_shares(outcome: Node, column: Column, weights: str | None) -> None:
     """glm() takes the share of events as the outcome, with the number of trials as weights."""
     values = column.values[~column.missing]
-    if column.kind != "number" or not ((values >= 0) & (values <= 1)).all() or not (values % 1).any():
+    are_shares = column.kind == "number" and ((values >= 0) & (values <= 1)).all() and (values % 1).any()
+    if not are_shares:
         return
     while isinstance(outcome, Call) and outcome.function in ("(", "I"):
         outcome = outcome.arguments[0]

@@ -42,7 +42,8 @@ def with_others(scale: Sequence[str], columns: Graded) -> list[str]:
 
 def mean_risks(grades: Sequence[str], columns: Graded) -> tuple[Array, Array]:
     """Each grade's mean risk, undefined where nobody holds it, and its rows."""
-    risk, rows = np.zeros(len(grades)), np.zeros(len(grades))
+    risk = np.zeros(len(grades))
+    rows = np.zeros(len(grades))
     for column, evaluation in columns:
         on_scale = column.with_levels(grades)
         risk += on_scale.counts(evaluation.sampling.weights * with_finite_ends(evaluation.risks))
@@ -63,5 +64,6 @@ def declared_order(declared: Sequence[Scalar], current: Graded) -> list[str]:
 def order_by_risk(current: Graded, previous: Graded) -> list[str]:
     """A grade that nobody holds any longer is placed by today's risk of those who held it."""
     grades = sorted(with_others([], [*current, *previous]), key=alphabetical)
-    now, before = mean_risks(grades, current)[0], mean_risks(grades, previous)[0]
+    now, _ = mean_risks(grades, current)
+    before, _ = mean_risks(grades, previous)
     return [grades[index] for index in np.argsort(np.where(np.isnan(now), before, now), kind="stable")]

@@ -5,27 +5,25 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.data.notes import Note
-from reportgen.errors import RefusedError, SpecKey, at
-from reportgen.formula.evaluate import condition, evaluate
-from reportgen.formula.gaps import Gaps, in_any, merged
+from reportgen.errors import RefusedError, at
+from reportgen.formula.evaluate import evaluate
+from reportgen.formula.gaps import Gaps, merged
 from reportgen.formula.scope import Scope, State
 from reportgen.formula.syntax import names, parse, show
-from reportgen.frame import Frame
 from reportgen.models.imputation import incomplete
 from reportgen.sampling import splits
-from reportgen.sampling.design import Undersampling
 from reportgen.study.coding import Coding
-from reportgen.study.counted import refuse_shares, require_countable, split_by_outcome, unknown_records
+from reportgen.study.counted import refuse_shares, split_by_outcome
 from reportgen.study.deciding import deciding_values, hangs_on_learning
+from reportgen.study.filtering import Filters
 from reportgen.study.inputs.inputs import Inputs
 from reportgen.study.inputs.outcome_expression import require_one_outcome
-from reportgen.study.inputs.truth_values import require_truth_values
 from reportgen.study.options import MAIN, PRIMARY, model_key, sample_key
 from reportgen.study.outcomes import Binary
+from reportgen.study.population_rate import with_population_rate
 from reportgen.study.quantile_outcome import Limit, QuantileModels
 from reportgen.study.sample import Sample
-from reportgen.study.sampling_columns import gaps_in_design, sampling_of, without_weightless_rows
+from reportgen.study.sampling_columns import gaps_in_design
 
 
 class Samples:
@@ -35,36 +33,32 @@ class Samples:
     """
 
     def __init__(self, inputs: Inputs) -> None:
-        self.inputs, self.options = inputs, inputs.options
+        self.inputs = inputs
+        self.options = inputs.options
         self.coding: Coding | None = None
-        self._conditions: State = {}  # what they learn from the main data holds for other files
-        self._gap_tests: State = {}  # the same, for the tests that decide whether a gap matters
-        self._checked: list[str] = []  # the variables whose gaps cost rows
-        self.uncounted: dict[str, int] = {}  # each source's records that stand for an unknown number of people
         self.limit: Limit | None = inputs.saved_limit
         self.quantile_models: QuantileModels | None = None
-        named = self.options.samples
-        found = self._cut_by_condition(self._with_outcome(self._filtered(MAIN)))
-        found |= {name: self._with_outcome(self._filtered(name)) for name in named if named[name].has_source}
-        found = self._made_outcome(self._analysed(found))
-        self.by_name = {name: self._undersampled(found[name], found) for name in [MAIN, *named]}
+        self._gap_tests: State = {}  # what is learnt by the tests that decide whether a gap matters
+        self._checked: list[str] = []  # the variables whose gaps cost rows
+        filters = Filters(inputs)
+        found = filters.cut_by_condition(self._with_outcome(filters.admitted(MAIN)))
+        for name, sample in self.options.samples.items():
+            if sample.has_source:
+                found[name] = self._with_outcome(filters.admitted(name))
+        self.uncounted = filters.uncounted
+        found = self._with_quantile_outcome(self._analysed(found))
+        names_in_order = [MAIN, *self.options.samples]
+        self.by_name = {name: with_population_rate(found[name], found, self.options) for name in names_in_order}
 
-    def _cut_by_condition(self, whole: Sample) -> dict[str, Sample]:
-        """The samples that a condition picks from the main source, and what is left of it."""
-        conditions = {name: own.where for name, own in self.options.samples.items() if own.where and not own.has_source}
-        tests = {name: self._test(whole, text, ("samples", name, "where")) for name, text in conditions.items()}
-        picked = {name: whole.take(test == 1).start(name, conditions[name]) for name, test in tests.items()}
-        rest = whole.drop_each({name: test == 1 for name, test in tests.items()}, "sample")
-        is_left = ~in_any({name: test == 1 for name, test in tests.items()}, whole.frame.size)
-        unknown = {conditions[name]: np.isnan(test[is_left]) for name, test in tests.items()}
-        return {MAIN: rest.drop_each(unknown, "condition"), **picked}
+    @property
+    def _has_random_samples(self) -> bool:
+        return any(sample.fraction for sample in self.options.samples.values())
 
     def _analysed(self, found: dict[str, Sample]) -> dict[str, Sample]:
         """A variable whose gaps hang on a learnt value waits for the random samples, which it must not learn from."""
         variables = self.inputs.variables(PRIMARY)
-        is_split = any(sample.fraction for sample in self.options.samples.values())
         waiting = list(filter(hangs_on_learning, variables)) if self.options.model.is_fitted else []
-        if waiting and not is_split:
+        if waiting and not self._has_random_samples:
             self._gap_tests |= self._deciding(PRIMARY, found[MAIN])
             waiting = []
         self._checked = [text for text in variables if text not in waiting]
@@ -97,61 +91,20 @@ class Samples:
         """The learnt values that decide which rows a model can be fitted on."""
         return self._deciding(model, self._training) if self.options.models[model].is_fitted else {}
 
-    def _test(self, sample: Sample, text: str, key: SpecKey) -> Array:
-        state = self._conditions if sample.name == MAIN else dict(self._conditions)
-        scope = Scope(sample.frame, state, sample.people)
-        with at(*key):
-            values = condition(parse(text), scope)
-        self.inputs.tables[sample.name].notes += [
-            Note(str(key[-1]), "unmatched", {"comparison": found}) for found in scope.unmatched
-        ]
-        return values
-
-    def _empty(self, frame: Frame) -> Array:
-        empty = np.ones(frame.size, dtype=bool)
-        for column in (column for column in frame if column not in self.inputs.rules.derive and empty.any()):
-            empty &= frame[column].missing
-        return empty
-
-    def _filtered(self, name: str) -> Sample:
-        data, table = self.options.data, self.inputs.tables[name]
-        frame, own = table.frame, self.options.samples.get(name)
-        key = sample_key(name)
-        counts = self.inputs.counts_in(frame)
-        sampling = sampling_of(frame, self.inputs.people(frame), data)
-        whole = sample = Sample(name, frame, sampling, of_counts=counts is not None)
-        if counts:
-            with at(*key):
-                require_countable(counts, frame, data.weights, is_main=name == MAIN and PRIMARY in self.inputs.saved)
-            sample = sample.take(counts.people(frame) > 0)  # a row of no trials is nobody
-        sample = sample.start(name, table.name).drop(self._empty(sample.frame), "empty")
-        conditions: dict[SpecKey, str | None] = {("data", "filter"): data.filter}
-        if own:
-            conditions = {("samples", name, "filter"): own.filter} if own.filter else conditions
-            conditions["samples", name, "where"] = own.where
-        for where, text in conditions.items():
-            if text:
-                test = self._test(sample, text, where)
-                sample = sample.drop(test == 0, "filter", text).drop(np.isnan(test[test != 0]), "condition", text)
-        if counts:
-            unknown = counts.unknown(frame) & ~self._empty(frame)
-            scope = Scope(frame, dict(self._conditions), whole.people)
-            self.uncounted[name] = unknown_records(unknown, filter(None, conditions.values()), scope)
-        sample = without_weightless_rows(sample, data)
-        with at(*key):
-            require_truth_values(self.inputs, name, sample.frame)
-            if counts:
-                counts.require_whole(sample.frame)
-        return sample.require_rows(key)
+    def _has_outcome_columns(self, sample: Sample) -> bool:
+        return all(name in sample.frame for name in self.inputs.outcome_columns)
 
     def _with_outcome(self, sample: Sample) -> Sample:
-        inputs, event = self.inputs, self.options.outcome.event
-        if inputs.quantile_formula or self.limit or not all(name in sample.frame for name in inputs.outcome_columns):
+        """An outcome that is made from a measurement waits for the analysed rows."""
+        inputs = self.inputs
+        event = self.options.outcome.event
+        if inputs.quantile_formula or self.limit or not self._has_outcome_columns(sample):
             return sample
         if inputs.counts:
             return split_by_outcome(sample, inputs.counts)
         name = show(inputs.outcome, str)
-        with at(*(("outcome",) if sample.name == MAIN else ("samples", sample.name))):
+        key = ("outcome",) if sample.name == MAIN else ("samples", sample.name)
+        with at(*key):
             column = evaluate(inputs.outcome, Scope(sample.frame, inputs.outcome_state, sample.people))
             require_one_outcome(inputs.outcome, inputs.outcome_state, inputs.saved)
             if event is None:
@@ -188,14 +141,14 @@ class Samples:
 
     def awaiting_outcomes(self, sample: Sample) -> Sample:
         """The sample as one without outcomes, with the rows that left it for having none."""
-        is_split = sample.name == MAIN and any(each.fraction for each in self.options.samples.values())
+        is_split = sample.name == MAIN and self._has_random_samples
         if sample.eligible is None or is_split or not self._can_await_outcomes(sample.eligible):
             return sample
         return self._without_gaps(replace(sample.eligible, outcome=None))
 
     def _without_gaps(self, eligible: Sample) -> Sample:
         gaps: Gaps = {} if eligible.y is None else {show(self.inputs.outcome, str): np.isnan(eligible.y)}
-        if self._measured(eligible):
+        if self._has_measurement(eligible):
             gaps |= {name: eligible.frame[name].blank for name in self.inputs.outcome_columns}
         gaps = merged([gaps, self._gaps_in_predictors(eligible)]) | gaps_in_design(eligible.frame, self.options.data)
         return replace(eligible.drop_each(gaps, "missing"), eligible=eligible)
@@ -209,16 +162,21 @@ class Samples:
             imputed = {} if self.options.model.column else self.options.data.impute
             return incomplete(variables, sample.frame, imputed, self._gap_tests)
 
-    def _measured(self, sample: Sample) -> bool:
+    def _has_measurement(self, sample: Sample) -> bool:
         """Whether the outcome is made from a measurement that this sample has."""
-        formula, limit = self.inputs.quantile_formula, self.limit
-        response = formula.response if formula else parse(limit.response) if limit else None
-        if response is None or not all(name in sample.frame for name in self.inputs.outcome_columns):
+        if formula := self.inputs.quantile_formula:
+            response = formula.response
+        elif self.limit:
+            response = parse(self.limit.response)
+        else:
             return False
-        return not any(sample.frame[name].missing.all() for name in names(response))
+        return self._has_outcome_columns(sample) and not any(
+            sample.frame[name].missing.all() for name in names(response)
+        )
 
     def _learn_limit(self, sample: Sample) -> None:
-        below, formula = self.options.outcome.below_quantile, self.inputs.quantile_formula
+        below = self.options.outcome.below_quantile
+        formula = self.inputs.quantile_formula
         if below and formula:
             with at("outcome", "below_quantile"):
                 self.quantile_models = QuantileModels(formula, sample.frame, sample.sampling)
@@ -242,7 +200,7 @@ class Samples:
 
     def _to_balance_on(self, main: Sample) -> Array:
         """The outcome; or where that is still to be made from a measurement, a provisional one."""
-        if self._measured(main):
+        if self._has_measurement(main):
             self._learn_limit(main)
             if self.limit:
                 return np.nan_to_num(self.limit.events(main.frame))
@@ -260,38 +218,13 @@ class Samples:
         self.populations[name] = replace(whole, name=name).with_people(own)
         self.populations[MAIN] = whole.with_people(whole.people - own)
 
-    def _made_outcome(self, found: dict[str, Sample]) -> dict[str, Sample]:
+    def _with_quantile_outcome(self, found: dict[str, Sample]) -> dict[str, Sample]:
         self._learn_limit(found[MAIN])
         for name, sample in found.items():
-            if self.limit and self._measured(sample):
+            if self.limit and self._has_measurement(sample):
                 y = self.limit.events(sample.frame)
                 made = replace(sample, outcome=Binary(y)).drop(
                     np.isnan(y), "unseen", "a stratum or level without a quantile"
                 )
                 found[name] = made.require_rows(("samples", name))
         return found
-
-    def _undersampled(self, sample: Sample, found: dict[str, Sample]) -> Sample:
-        """Samples cut from one file share its sampling, so one factor, from all its analysed rows, serves them."""
-        named, rate = self.options.samples, self.options.data.population_rate
-        own = named.get(sample.name)
-        parts = [part for name, part in found.items() if name == MAIN or not named[name].has_source]
-        if own and own.has_source:
-            if rate and own.population_rate is None and sample.y is not None:
-                problem = (
-                    "data.population_rate is set, so give this sample's population_rate too: a number, or 'observed'."
-                )
-                raise RefusedError(problem, ("samples", sample.name))
-            parts, rate = [sample], None if own.population_rate == "observed" else own.population_rate
-        known = [(part.n_events, part.n_people) for part in parts if part.y is not None]
-        if not rate or not known:
-            return sample
-        events, total = np.sum(known, axis=0)
-        if not 0 < events < total:
-            raise RefusedError("A population rate needs both events and non-events.", ("data", "population_rate"))
-        if sample.sampling.sampling_weights is not None:
-            problem = "Its sampling weights already lead to the population. Remove population_rate."
-            raise RefusedError(problem, ("samples", sample.name))
-        non_events = total - events
-        undersampling = Undersampling(float(events / non_events * (1 - rate) / rate), float(events), float(non_events))
-        return replace(sample, sampling=replace(sample.sampling, undersampling=undersampling))

@@ -65,7 +65,9 @@ class Study:
             name: prepare(name, inputs, self.main, self.built.deciding(name)) for name in self.options.models
         }
         to_fit = [name for name, model in self.prepared.items() if isinstance(model, Unfitted)]
-        self.cross_validated = [name for name in to_fit if folds and name in (folds.models or to_fit)]
+        self.cross_validated: list[str] = []
+        if folds:
+            self.cross_validated = [name for name in to_fit if not folds.models or name in folds.models]
         self.folds: list[Folds] = []
         if folds and self.cross_validated:
             with at("diagnostics", "cross_validation"):
@@ -77,7 +79,10 @@ class Study:
         """Every model under every one of its links."""
         variants = []
         for prepared in self.prepared.values():
-            variants += prepared.fit() if isinstance(prepared, Unfitted) else [prepared]
+            if isinstance(prepared, Unfitted):
+                variants += prepared.fit()
+            else:
+                variants.append(prepared)
         return variants
 
     def fit(self) -> None:
@@ -136,8 +141,9 @@ class Study:
             if model.fitted is None or model.has_failed:
                 continue
             with timed(f"folds of {name}"):
-                learner, usable = model.fitted.procedure, model.fitted.usable
-                risks, attempts = resampling.cross_validate(name, learner, usable, self.folds, self.workers)
+                risks, attempts = resampling.cross_validate(
+                    name, model.fitted.procedure, model.fitted.usable, self.folds, self.workers
+                )
             repeats = [
                 Evaluation(model, sample, own, "out_of_fold") for sample, own in zip(samples, risks, strict=True)
             ]
