@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.formula.design import Design
 from reportgen.formula.functions import RECODING
 from reportgen.formula.gaps import depends_on_values
 from reportgen.formula.syntax import calls, names, parse
@@ -17,15 +18,37 @@ from reportgen.stats.tails import Estimate, critical_value
 from reportgen.stats.weighted import mean_and_sd, tally
 
 
+def _has_no_level(design: Design, frame: Frame) -> Array:
+    """The rows that a category has no place for, such as those beyond the breaks of cut()."""
+    has_none = np.zeros(frame.size, dtype=bool)
+    for text, variable in design.variables.items():
+        if variable.levels:
+            has_none |= design.value(text, frame).missing
+    return has_none
+
+
+def _without_intercept(design: Design, frame: Frame) -> Array:
+    x = design.matrix(frame)
+    return x[1:] if design.intercept else x
+
+
 def linear_predictor(regression: Regression, frame: Frame) -> tuple[Array, Array]:
     """The model matrix of some rows, and their linear predictor."""
     design = regression.design
     x = design.matrix(frame)
     offset = design.offset(frame)
     eta = regression.coefficients @ x + (0 if offset is None else offset)
-    for text in (text for text, variable in design.variables.items() if variable.levels):
-        eta[design.value(text, frame).missing] = np.nan  # such as beyond the breaks of cut()
+    eta[_has_no_level(design, frame)] = np.nan
     return x, eta
+
+
+@dataclass(frozen=True)
+class _Counterfactual:
+    """The rows with other values of one predictor: the mask of its columns, their change, and the linear predictor."""
+
+    columns: Array
+    change: Array
+    eta: Array
 
 
 @dataclass
@@ -68,21 +91,22 @@ class Effects:
 
     def ranges(self, base: Frame, values: dict[str, Array]) -> dict[str, float]:
         """How far the linear predictor moves over each predictor's values, with the others as in `base`."""
-        design, found = self.regression.design, {}
+        found = {}
         for name in values:
-            terms, own = self._terms(name)
-            part = design.only(terms)
-            x = part.matrix(varied(base.only(part.inputs), name, values[name]))[design.intercept :]
+            part, own = self._part_with(name)
+            x = _without_intercept(part, varied(base.only(part.inputs), name, values[name]))
             found[name] = float(np.ptp(np.nan_to_num(self.regression.coefficients[own] @ x)))
         return found
 
-    def _terms(self, name: str) -> tuple[list[int], Array]:
-        """The terms that a predictor is in, and their columns."""
-        design, used = self.regression.design, set(self._uses.get(name, ()))
-        terms = [i for i, term in enumerate(design.terms) if not used.isdisjoint(term.variables)]
-        return terms, np.logical_or.reduce(
-            [np.zeros(len(design.columns), dtype=bool), *(design.masks[i] for i in terms)]
-        )
+    def _part_with(self, name: str) -> tuple[Design, Array]:
+        """The terms that a predictor is in, as a design and as a mask of the model's columns."""
+        design = self.regression.design
+        variables = set(self._uses.get(name, ()))
+        terms = [index for index, term in enumerate(design.terms) if not variables.isdisjoint(term.variables)]
+        own = np.zeros(len(design.columns), dtype=bool)
+        for index in terms:
+            own |= design.masks[index]
+        return design.only(terms), own
 
     @property
     def _df(self) -> float:
@@ -110,54 +134,57 @@ class Effects:
     def _observed(self) -> tuple[Array, Array]:
         return linear_predictor(self.regression, self.frame)
 
-    def _counterfactual(self, name: str, values: Array) -> tuple[Array, Array, Array]:
-        """With the predictor at `values`: its own columns, their change, and the linear predictor."""
-        design, (x, eta) = self.regression.design, self._observed
-        terms, own = self._terms(name)
-        part = design.only(terms)
+    def _counterfactual(self, name: str, values: Array) -> _Counterfactual:
+        design = self.regression.design
+        x, eta = self._observed
+        part, own = self._part_with(name)
         frame = varied(self.frame.only(part.inputs), name, values)
-        change = part.matrix(frame)[design.intercept :] - x[own]
+        change = _without_intercept(part, frame) - x[own]
         eta = eta + self.regression.coefficients[own] @ change
         if (offset := design.offset(frame)) is not None:
             eta += offset - design.offset(self.frame)
-        for text in (text for text, variable in part.variables.items() if variable.levels):
-            eta[part.value(text, frame).missing] = np.nan
-        return own, change, eta
+        eta[_has_no_level(part, frame)] = np.nan
+        return _Counterfactual(own, change, eta)
+
+    def _is_defined_at(self, name: str, values: Array) -> bool:
+        return bool(np.isfinite(self._counterfactual(name, values).eta).all())
 
     def covers_all_rows(self, name: str, *values: float) -> bool:
         """Whether every row has a risk at each value. One may lack a cell that only this value makes it need."""
         nodes = map(parse, self._uses.get(name, ()))
         if not any(calls(node, "interaction") or depends_on_values(node) for node in nodes):
             return True
-        settings = (np.full(self.frame.size, value) for value in values)
-        return all(np.isfinite(self._counterfactual(name, setting)[2]).all() for setting in settings)
+        return all(self._is_defined_at(name, np.full(self.frame.size, value)) for value in values)
 
     def average_change(self, name: str, to: Array, start: Array) -> Estimate:
         """The mean change in risk when each row's predictor moves from `start` to `to`."""
-        (own, *after), (_, *before) = self._counterfactual(name, to), self._counterfactual(name, start)
-        weights = self.weights * np.isfinite(after[1] + before[1])
+        after = self._counterfactual(name, to)
+        before = self._counterfactual(name, start)
+        weights = self.weights * np.isfinite(after.eta + before.eta)
         if not weights.any():
             return Estimate()
-        value, gradient, shares = 0.0, np.zeros(len(own)), np.zeros(len(weights))
-        for sign, (change, eta) in ((1, after), (-1, before)):
-            share, eta = sign * weights / weights.sum(), np.where(weights > 0, eta, 0)
-            value += share @ self.regression.risk_at(eta)
-            share = share * self.regression.slope_at(eta)
-            shares += share
-            gradient[own] += np.nan_to_num(change, posinf=0, neginf=0) @ share
-        return Estimate.wald(value, float(self._error(gradient + self._observed[0] @ shares)), self._df)
+        value = 0.0
+        # The gradient is that of the observed columns, plus that of the changes in the predictor's own.
+        slope_of_rows = np.zeros(len(weights))
+        through_changes = np.zeros(len(after.columns))
+        for sign, side in ((1, after), (-1, before)):
+            shares = sign * weights / weights.sum()
+            eta = np.where(weights > 0, side.eta, 0)
+            value += shares @ self.regression.risk_at(eta)
+            slopes = shares * self.regression.slope_at(eta)
+            slope_of_rows += slopes
+            through_changes[side.columns] += np.nan_to_num(side.change, posinf=0, neginf=0) @ slopes
+        observed_x, _ = self._observed
+        return Estimate.wald(value, float(self._error(through_changes + observed_x @ slope_of_rows)), self._df)
 
     def average_slope(self, name: str, step: float) -> tuple[Estimate, bool]:
         """The mean derivative times `step`, and True; or, where the risk is not smooth, the change over one step."""
         values = self.frame[name].values
-        small = 1e-5 * mean_and_sd(*self.recorded(name))[1]
-        smooth = not any(self.regression.design.variables[text].levels for text in self._uses.get(name, ()))
-        if (
-            smooth
-            and np.isfinite(
-                self._counterfactual(name, values - small)[2] + self._counterfactual(name, values + small)[2]
-            ).all()
-        ):
-            change, scale = self.average_change(name, values + small, values - small), step / (2 * small)
-            return Estimate(change.value * scale, change.low * scale, change.high * scale), True
-        return self.average_change(name, values + step, values), False
+        _, spread = mean_and_sd(*self.recorded(name))
+        nudge = 1e-5 * spread
+        has_levels = any(self.regression.design.variables[text].levels for text in self._uses.get(name, ()))
+        if has_levels or not all(self._is_defined_at(name, near) for near in (values - nudge, values + nudge)):
+            return self.average_change(name, values + step, values), False
+        change = self.average_change(name, values + nudge, values - nudge)
+        scale = step / (2 * nudge)
+        return Estimate(change.value * scale, change.low * scale, change.high * scale), True

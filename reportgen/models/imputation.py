@@ -11,38 +11,46 @@ from reportgen.formula.gaps import Gaps, depends_on_values, gaps, merged
 from reportgen.formula.imputed import MISSING_LEVEL, remembering
 from reportgen.formula.scope import Scope, State
 from reportgen.formula.syntax import names, parse
-from reportgen.frame import Frame
+from reportgen.frame import Column, Frame
 from reportgen.stats.weighted import quantiles
 
 Imputed = Mapping[str, float | str]
 
 
+def _filling(name: str, rule: str | float, column: Column, weights: Array | None) -> float | str:
+    if rule == "level":
+        if column.kind != "category":
+            raise RefusedError(f"Column '{name}' holds numbers, so impute it with median or a number.")
+        return MISSING_LEVEL
+    if column.kind == "category":
+        raise RefusedError(f"Column '{name}' holds categories, so impute it with level.")
+    if rule != "median":
+        return rule
+    if weights is None:
+        raise RefusedError(f"The median of '{name}' would come from this data, not the model's. Give the number.")
+    is_known = ~column.missing & (weights > 0)
+    if not is_known.any():
+        raise RefusedError(f"Column '{name}' has no value to take a median of.")
+    return float(quantiles(column.values[is_known], weights[is_known], 0.5))
+
+
 def learn_imputation(rules: Mapping[str, str | float], frame: Frame, weights: Array | None) -> dict[str, float | str]:
-    imputed: dict[str, float | str] = {}
-    for name in (name for name in rules if name in frame):
-        rule, column = rules[name], frame[name]
-        with at("data", "impute", name):
-            if (rule == "level") != (column.kind == "category"):
-                kind, remedy = ("numbers", "median or a number") if rule == "level" else ("categories", "level")
-                raise RefusedError(f"Column '{name}' holds {kind}, so impute it with {remedy}.")
-            if rule != "median":
-                imputed[name] = MISSING_LEVEL if rule == "level" else rule
-                continue
-            if weights is None:
-                raise RefusedError(
-                    f"The median of '{name}' would come from this data, not the model's. Give the number."
-                )
-            if not (known := ~column.missing & (weights > 0)).any():
-                raise RefusedError(f"Column '{name}' has no value to take a median of.")
-            imputed[name] = float(quantiles(column.values[known], weights[known], 0.5))
+    """What fills the gaps of each column. Without `weights`, nothing may be learnt from these rows."""
+    imputed = {}
+    for name, rule in rules.items():
+        if name in frame:
+            with at("data", "impute", name):
+                imputed[name] = _filling(name, rule, frame[name], weights)
     return imputed
 
 
 def fill(frame: Frame, imputed: Imputed, *, remember: bool = True) -> Frame:
     """With `remember`, is.na() stays true where a gap was filled."""
     filled = {}
-    for name in (name for name in imputed if name in frame):
-        column, value = frame[name], imputed[name]
+    for name, value in imputed.items():
+        if name not in frame:
+            continue
+        column = frame[name]
         if isinstance(value, str):
             column = column.as_category()
             column = column.with_levels(list(dict.fromkeys([*column.levels, value])))
@@ -56,7 +64,9 @@ def fill(frame: Frame, imputed: Imputed, *, remember: bool = True) -> Frame:
 def filled_in_advance(frame: Frame, columns: Iterable[str], imputed: Imputed) -> Frame:
     """With the gaps of `columns` filled, where the value to fill them with need not be learnt."""
     known: dict[str, float | str] = {}
-    for name in (name for name in columns if name in imputed and imputed[name] != "median"):
+    for name in columns:
+        if name not in imputed or imputed[name] == "median":
+            continue
         is_level = isinstance(imputed[name], str)
         if is_level == (frame[name].kind == "category"):  # any other rule is refused when it is applied
             known[name] = MISSING_LEVEL if is_level else imputed[name]

@@ -62,9 +62,8 @@ class Inference:
         if test.df == (columns & self.fit.kept).sum():
             return rao_scott(test, self.design_effects(columns), self.df)
         # A column that was redundant has taken the place of a dropped one.
-        return replace(self, fit=Fit(self.fit.likelihood, smaller)).corrected(
-            test, self.fit.likelihood.x[self.fit.kept]
-        )
+        of_smaller = replace(self, fit=Fit(self.fit.likelihood, smaller))
+        return of_smaller.corrected(test, added=self.fit.likelihood.x[self.fit.kept])
 
     def corrected(self, test: ChiSquare, added: Array) -> ChiSquare:
         """A likelihood ratio for adding columns to the fit, by the design effects of their scores."""
@@ -75,6 +74,7 @@ class Inference:
         x = likelihood.x[self.fit.kept]
         own = _whitening(cross_product(x, information), len(x)) @ x
         scale = np.nan_to_num(ratio(1, np.sqrt(added**2 @ information)))[:, None]
+        # What the fit's own columns leave of the added ones, and then its main directions, each of length one.
         new = scale * (added - (added * information) @ own.T @ own)
         sizes, directions = np.linalg.eigh(cross_product(new, information))
         new = (directions[:, -test.df :] / np.sqrt(np.maximum(sizes[-test.df :], 1e-300))).T @ new
@@ -99,7 +99,9 @@ class Inference:
     def association_alone(self, column: int) -> float:
         """The score statistic of one column against the outcome, with no other in the model."""
         likelihood = self.fit.likelihood
-        x, y, weights = likelihood.x[column], likelihood.y, likelihood.weights
+        x = likelihood.x[column]
+        y = likelihood.y
+        weights = likelihood.weights
         if self.variability.is_simple:
             return float(correlation(x, y, weights) * np.sqrt(likelihood.total))
         products = (x - np.average(x, weights=weights)) * (y - np.average(y, weights=weights))

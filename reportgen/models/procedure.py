@@ -12,7 +12,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.errors import RefusedError, suggest
+from reportgen.errors import RefusedError
 from reportgen.formula import design as designs
 from reportgen.formula import terms as term_algebra
 from reportgen.formula.design import Design
@@ -24,6 +24,7 @@ from reportgen.formula.terms import Formula
 from reportgen.frame import Frame
 from reportgen.models.imputation import Imputed, fill, incomplete, learn_imputation
 from reportgen.models.inference import Inference
+from reportgen.models.kept_terms import kept_terms, require_margins
 from reportgen.models.options import ModelOptions
 from reportgen.models.parameter_costs import ParameterCosts
 from reportgen.models.patterns import merge_identical
@@ -73,18 +74,6 @@ class _Draw:
     is_resample: bool = False
 
 
-def _require_margins(design: Design) -> None:
-    """In a:x + b:x, the columns of b:x lean on a:x, so dropping either term would quietly change the other."""
-    terms = [set(term.variables) for term in design.terms]
-    for term in design.terms:
-        for text in (text for text in term.variables if design.variables[text].levels and text not in term.all_levels):
-            if (rest := [other for other in term.variables if other != text]) and set(rest) not in terms:
-                raise RefusedError(
-                    f"Selection cannot move {term.name} as a whole, because its columns depend on which other "
-                    f"interactions stay. Add {':'.join(rest)} to the formula."
-                )
-
-
 class Procedure:
     """A Learner. Identical rows are merged into patterns, which are the rows of `frame` and of the likelihood."""
 
@@ -118,7 +107,9 @@ class Procedure:
         self.frame: Frame = frame.take(first_rows) if self._is_merged else frame
         self._pattern_y = y[first_rows] if self._is_merged else y
         self.base = self._prepare(sampling, deciding, check=True)
-        self.keep = self._keep()
+        if options.select:
+            require_margins(self.base.design)
+        self.keep = kept_terms(self.base.design, options.keep)
 
     @property
     def n_distinct_rows(self) -> int:
@@ -144,11 +135,11 @@ class Procedure:
     @cached_property
     def costs(self) -> ParameterCosts:
         """From the model with all its terms. Every fold and resample is charged the same."""
-        design, likelihood = self.base.design, self.base.likelihood
+        design = self.base.design
         if self.sampling.is_simple:
             return ParameterCosts.alike(1, design)
         if self._shrinks or self._full.status != "ok":
-            return ParameterCosts.of_outcome(likelihood, self.variability, design)
+            return ParameterCosts.of_outcome(self.base.likelihood, self.variability, design)
         return ParameterCosts.of_fit(Inference(self._full, self.variability), design)
 
     def _prepare(self, sampling: Sampling, known: State, *, check: bool = False) -> Prepared:
@@ -174,28 +165,18 @@ class Procedure:
 
     def _stranded(self, design: Design, frame: Frame) -> Array:
         """The rows for which a refit's own median picks a branch with a gap. They keep the whole sample's median."""
-        lost = incomplete(self.formula.variables, frame, {}, design.state, learn=False) if self.deciding else {}
-        return in_any(lost, frame.size)
-
-    def _keep(self) -> frozenset[int]:
-        terms = self.base.design.terms
-        sets = [set(term.variables) for term in terms]
-        if self.options.select:
-            _require_margins(self.base.design)
-        # Without an intercept, the category that stands in for it cannot leave.
-        kept = [set(term.variables) for term in terms if len(term.variables) == 1 and term.all_levels]
-        for text in self.options.keep:
-            for term in term_algebra.expand(f"`(outcome)` ~ {text}").terms:
-                if set(term) not in sets:
-                    known = [term.name for term in terms]
-                    raise RefusedError(f"'{text}' in keep is not a term of the formula. {suggest(text, known)}")
-                kept.append(set(term))
-        return frozenset(i for i, term in enumerate(sets) if any(term <= other for other in kept))
+        if not self.deciding:
+            return np.zeros(frame.size, dtype=bool)
+        return in_any(incomplete(self.formula.variables, frame, {}, design.state, learn=False), frame.size)
 
     @cached_property
     def _learns_from_rows(self) -> bool:
-        medians = any(self.impute[name] == "median" and self.frame[name].blank.any() for name in self.base.imputed)
-        return medians or any(learnt_numbers(parse(text), self.base.design.state) for text in self.formula.variables)
+        fills_with_medians = any(
+            self.impute[name] == "median" and self.frame[name].blank.any() for name in self.base.imputed
+        )
+        return fills_with_medians or any(
+            learnt_numbers(parse(text), self.base.design.state) for text in self.formula.variables
+        )
 
     @cached_property
     def _has_summaries(self) -> bool:
@@ -218,7 +199,8 @@ class Procedure:
         return [self.merge(people * draw.sampling.person_weights) for people in folds]
 
     def _shrink(self, prepared: Prepared, likelihood: Likelihood, draw: _Draw) -> Training:
-        options, design = self.options, prepared.design
+        options = self.options
+        design = prepared.design
         assert options.penalty == "lasso" or options.penalty == "ridge"
         folds = self._lambda_folds(draw) if isinstance(options.lambda_, str) else []
         if len(likelihood.y) < self.frame.size:  # it has left out the patterns without weight
@@ -280,7 +262,10 @@ class Procedure:
 
     def _near_the_full_fit(self, prepared: Prepared, likelihood: Likelihood) -> Start | None:
         has_other_columns = prepared is not self.base and prepared.design.columns != self.base.design.columns
-        if self.options.select == "forward" or has_other_columns or (full := self._full.start) is None:
+        if self.options.select == "forward" or has_other_columns:
+            return None
+        full = self._full.start
+        if full is None:
             return None
         return Start(full.coefficients, full.information * likelihood.total / self.base.likelihood.total)
 
@@ -319,9 +304,11 @@ class Procedure:
 
     def finish(self, training: Training) -> tuple[Regression, Fit]:
         """The sample's own model, without the terms that selection dropped."""
-        design, fit = training.prepared.design, training.fit
+        design = training.prepared.design
+        fit = training.fit
         if self.options.select:
-            columns, solution = self.columns(training.terms), fit.solution
+            columns = self.columns(training.terms)
+            solution = fit.solution
             design = design.only(training.terms)
             if design.width == 0:
                 raise RefusedError(
@@ -335,14 +322,17 @@ class Procedure:
 
     @cached_property
     def _categories(self) -> list[Array]:
-        design, frame = self.base.design, fill(self.frame, self.base.imputed)
+        """The codes of each categorical variable, for each pattern."""
+        design = self.base.design
+        frame = fill(self.frame, self.base.imputed)
         return [design.value(text, frame).values for text, variable in design.variables.items() if variable.levels]
 
     def unseen(self, training: Array, scored: Array) -> float:
         """How many of the scored rows have a level that no training row has."""
-        training, scored = self.merge(training), self.merge(scored)
-        absent = np.zeros(len(training), dtype=bool)
+        trained_on = self.merge(training)
+        has_unseen_level = np.zeros(self.frame.size, dtype=bool)
         for codes in self._categories:
-            if not (seen := np.bincount(codes, training) > 0).all():
-                absent |= ~seen[codes]
-        return float(scored[absent].sum())
+            is_seen = np.bincount(codes, trained_on) > 0
+            if not is_seen.all():
+                has_unseen_level |= ~is_seen[codes]
+        return float(self.merge(scored)[has_unseen_level].sum())

@@ -25,9 +25,10 @@ def typical(frame: Frame, weights: Array) -> Frame:
     row = {}
     for name, column in frame.items():
         values, counts = tally(*recorded(column, weights))
-        middle = (
-            np.argmax(counts) if column.kind == "category" else np.searchsorted(np.cumsum(counts), counts.sum() / 2)
-        )
+        if column.kind == "category":
+            middle = np.argmax(counts)
+        else:
+            middle = np.searchsorted(np.cumsum(counts), counts.sum() / 2)
         row[name] = replace(column, values=values[[middle]], undefined=None)
     return Frame(row, 1)
 
@@ -56,7 +57,8 @@ def stated(name: str, column: Column, value: Scalar) -> Array:
 
 def natural_step(values: Array, weights: Array) -> float:
     """A round increase to state an effect for: 1, unless that is tiny or huge beside the spread."""
-    spread = mean_and_sd(values, weights)[1]
-    if not spread > 0 or 0.7 <= spread < 10 or (spread < 1 and not (values[:10_000] % 1).any()):
+    _, spread = mean_and_sd(values, weights)
+    are_whole = not (values[:10_000] % 1).any()
+    if not spread > 0 or 0.7 <= spread < 10 or (spread < 1 and are_whole):
         return 1
     return float(10 ** np.floor(np.log10(spread * 1.5)))

@@ -62,6 +62,14 @@ class _Part(Design):
 
 
 @dataclass(frozen=True)
+class _Stated:
+    """`key` is the column or the variable that is set to give a predictor its values."""
+
+    key: str
+    values: StatedValues
+
+
+@dataclass(frozen=True)
 class Ratios:
     """`frame` and `weights` are the rows whose quartiles are used."""
 
@@ -84,21 +92,26 @@ class Ratios:
         return self.fitted.inference.df if self.fitted else np.inf
 
     @cached_property
-    def _stated(self) -> dict[str, tuple[str, StatedValues]]:
-        """For each predictor, the column or the variable that is set, and its values."""
+    def _stated(self) -> dict[str, _Stated]:
+        """For each predictor."""
         chosen, weights = systematic(self.risks, self.weights, _ROWS)
-        design, found = self.regression.design, {}
+        design = self.regression.design
+        found = {}
         offsets = [each for text in design.offsets for each in self.structure.predictors_in(text)]
         for text in [*self.structure.terms, *offsets]:
             key, column = self._source(text)
             declared = self._is_ready(text) and design.variables[text].levels is not None
             if column.kind == "category" or self.structure.is_recoded(text) or stated_values.has_two_values(column):
-                found[text] = key, stated_values.levels(column, self.weights, unused=declared)
+                found[text] = _Stated(key, stated_values.levels(column, self.weights, unused=declared))
             else:
-                found[text] = key, stated_values.quartiles(column, weights, chosen)
+                found[text] = _Stated(key, stated_values.quartiles(column, weights, chosen))
         return found
 
+    def _values(self, text: str) -> StatedValues:
+        return self._stated[text].values
+
     def _is_ready(self, text: str) -> bool:
+        """Whether a variable can be given values of its own, whatever the columns behind it hold."""
         return text in self.regression.design.variables and self.structure.stands_alone(text)
 
     def _source(self, text: str) -> tuple[str, Column]:
@@ -118,16 +131,16 @@ class Ratios:
 
     def name(self, text: str) -> str:
         """What the stated values are values of: `urea` for log(urea)."""
-        key = self._stated[text][0]
+        key = self._stated[text].key
         return text if key == text else quote(key)
 
     def typical(self, text: str) -> str | None:
-        stated = self._stated[text][1]
+        stated = self._values(text)
         return stated.text(stated.typical) if len(stated.values) else None
 
     def _settings(self, partners: list[str]) -> list[dict[str, float]]:
         """Every combination of the partners' values; where those are too many, each partner's values in turn."""
-        choices = {text: self._stated[text][1].few for text in partners}
+        choices = {text: self._values(text).few for text in partners}
         if math.prod(map(len, choices.values())) <= _MOST_COMBINATIONS:
             return [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]
         return [{text: value} for text, values in choices.items() for value in values]
@@ -135,8 +148,8 @@ class Ratios:
     def _through_terms(self, text: str, rows: dict[str, Array]) -> tuple[Array, Array]:
         """The columns of a predictor's terms at some made-up rows, and what they add to the linear predictor."""
         own = self.regression.design.only(self.structure.terms[text])
-        columns = {self._stated[each][0]: self._stated[each][1].at(values) for each, values in rows.items()}
-        ready = frozenset(each for each in rows if self._is_ready(each) and self._stated[each][0] == each)
+        columns = {self._stated[each].key: self._values(each).at(values) for each, values in rows.items()}
+        ready = frozenset(each for each in rows if self._is_ready(each) and self._stated[each].key == each)
         part = _Part(False, own.terms, self.structure.offsets(text), own.variables, own.state, ready)
         coefficients = self.regression.coefficients[self.structure.columns(text)]
         gaps = {name: value for name, value in self.regression.imputed.items() if name not in ready}
@@ -146,8 +159,9 @@ class Ratios:
 
     def comparisons(self, text: str) -> Iterator[Comparison]:
         """Those that the model can estimate, and that it does not fix at no difference."""
-        stated, partners = self._stated[text][1], self.structure.partners(text)
-        if not all(len(self._stated[each][1].values) for each in [text, *partners]):
+        stated = self._values(text)
+        partners = self.structure.partners(text)
+        if not all(len(self._values(each).values) for each in [text, *partners]):
             return
         if stated.kind == "level":
             yield from self._against_first(text, "level", stated.few if partners else stated.values)
@@ -157,11 +171,12 @@ class Ratios:
             yield from self._against_first(text, "level", np.array([stated.typical, np.nan]))
 
     def _against_first(self, text: str, kind: Kind, values: Array) -> Iterator[Comparison]:
-        stated, partners = self._stated[text][1], self.structure.partners(text)
+        stated = self._values(text)
+        partners = self.structure.partners(text)
         settings = self._settings(partners)
         rows = {text: np.repeat(values, len(settings))}
         for other in partners:
-            typical = self._stated[other][1].typical
+            typical = self._values(other).typical
             rows[other] = np.tile([setting.get(other, typical) for setting in settings], len(values))
         x, eta = self._through_terms(text, rows)
         columns = self.structure.columns(text)
@@ -170,7 +185,8 @@ class Ratios:
             if not np.isfinite(eta[[row, reference]]).all():
                 continue
             change = x[:, row] - x[:, reference]
-            used, multiples = columns[change != 0], change[change != 0]
+            used = columns[change != 0]
+            multiples = change[change != 0]
             if len(used) and self._is_estimable(text, used, multiples):
                 yield Comparison(
                     kind,
@@ -182,7 +198,7 @@ class Ratios:
                 )
 
     def _in_words(self, setting: dict[str, float]) -> list[list[str]]:
-        return [[self.name(text), self._stated[text][1].text(value)] for text, value in setting.items()]
+        return [[self.name(text), self._values(text).text(value)] for text, value in setting.items()]
 
     def _error(self, used: Array, multiples: Array) -> float:
         if self._covariance is None:
@@ -195,7 +211,8 @@ class Ratios:
         """Each column's size, and in those units the directions in which coefficients can move with no risk moving."""
         if self.fitted is None or self.fitted.fit.penalised or self.fitted.fit.kept.all():
             return None
-        gram, kept = self.fitted.fit.likelihood.gram, self.fitted.fit.kept
+        gram = self.fitted.fit.likelihood.gram
+        kept = self.fitted.fit.kept
         size = np.sqrt(np.where(np.diag(gram) > 0, np.diag(gram), 1))
         gram = gram / np.outer(size, size)
         directions = np.eye(len(kept))[:, ~kept]
@@ -226,7 +243,7 @@ class Ratios:
 
     def test(self, text: str) -> ChiSquare:
         """Wald's test of all the terms that a predictor is in."""
-        if self._covariance is None or len(self._stated[text][1].values) < 2:
+        if self._covariance is None or len(self._values(text).values) < 2:
             return chi_square(np.nan, 0)
         columns = self.structure.columns(text)
         hypothesis = self._hypothesis(text, columns)

@@ -10,6 +10,7 @@ from reportgen.arrays import Array
 from reportgen.errors import RefusedError, listed, suggest
 from reportgen.formula import design as designs
 from reportgen.formula.design import Design
+from reportgen.formula.gaps import in_any
 from reportgen.formula.syntax import parse, show
 from reportgen.formula.terms import Formula
 from reportgen.frame import Frame
@@ -55,20 +56,23 @@ class Regression:
 
     def slope_at(self, eta: Array) -> Array:
         """The derivative of the risk in the linear predictor."""
-        risk, factor = self.link.risk(eta), self.odds_factor
+        risk = self.link.risk(eta)
+        factor = self.odds_factor
         return self.link.slope(eta) * factor / (risk * factor + 1 - risk) ** 2
 
     def risks(self, frame: Frame) -> Array:
         """NaN for a row with a gap, or with a level that the model never saw."""
         risks = np.full(frame.size, np.nan)
-        if all(name in frame for name in self.design.inputs):
-            frame = self.filled(frame)
-            variables = [*self.design.variables, *self.design.offsets]
-            lost = [*incomplete(variables, frame, {}, self.design.state, learn=False).values()]
-            lost += [rows for rows, _ in self.design.unseen(frame).values()]
-            usable = ~np.logical_or.reduce([np.zeros(frame.size, dtype=bool), *lost])
-            self.design.require_defined(frame := frame.take(usable))
-            risks[usable] = self.risk_at(self.eta(frame))
+        if not all(name in frame for name in self.design.inputs):
+            return risks
+        frame = self.filled(frame)
+        variables = [*self.design.variables, *self.design.offsets]
+        gaps = incomplete(variables, frame, {}, self.design.state, learn=False)
+        unseen = {text: rows for text, (rows, _) in self.design.unseen(frame).items()}
+        is_usable = ~(in_any(gaps, frame.size) | in_any(unseen, frame.size))
+        usable = frame.take(is_usable)
+        self.design.require_defined(usable)
+        risks[is_usable] = self.risk_at(self.eta(usable))
         return risks
 
 
@@ -85,24 +89,33 @@ def _column_meant(name: str, columns: Collection[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def _mismatch(design: Design, missing: list[str], unknown: list[str]) -> str:
+    needed = [column.name for column in design.columns]
+    sentences = []
+    if missing:
+        sentences.append(f"No coefficient is given for {listed(missing)}.")
+    sentences += [f"'{name}' is not a column of the model. {suggest(name, needed)}" for name in unknown[:5]]
+    references = [f"{show(parse(text))} = {each.levels[0]}" for text, each in design.variables.items() if each.levels]
+    if references:
+        sentences.append(
+            f"The reference levels are {listed(references)}; set them, or all levels, in data.categorical."
+        )
+    return " ".join(sentences)
+
+
 def typed_regression(
     formula: Formula, given: Mapping[str, float], link: Link, frame: Frame, impute: Mapping[str, str | float]
 ) -> Regression:
     """Coefficients from the spec. They must fit the formula's columns exactly."""
-    imputed = learn_imputation(impute, frame, None)
+    imputed = learn_imputation(impute, frame, weights=None)
     design = designs.learn(formula, fill(frame, imputed), None)
     needed = [column.name for column in design.columns]
     meant = {name: _column_meant(name, needed) for name in given}
-    values = {meant[name] or name: value for name, value in given.items()}
+    values = {meant[name]: value for name, value in given.items()}
     missing = [name for name in needed if name not in values]
-    problems = [f"No coefficient is given for {listed(missing)}."] if missing else []
-    for name in [name for name in given if meant[name] is None][:5]:
-        problems.append(f"'{name}' is not a column of the model. {suggest(name, needed)}")
-    if problems or len(values) < len(given):
-        references = [f"{show(parse(text))} = {v.levels[0]}" for text, v in design.variables.items() if v.levels]
-        if references:
-            problems.append(
-                f"The reference levels are {listed(references)}; set them, or all levels, in data.categorical."
-            )
-        raise RefusedError(" ".join(problems) or "A coefficient is given twice.")
+    unknown = [name for name in given if meant[name] is None]
+    if missing or unknown:
+        raise RefusedError(_mismatch(design, missing, unknown))
+    if len(values) < len(given):
+        raise RefusedError("A coefficient is given twice.")
     return Regression(design, link, np.array([values[name] for name in needed]), imputed)

@@ -23,9 +23,10 @@ def with_statsmodels(likelihood: Likelihood, columns: Any, start: Array | None =
 
     with warnings.catch_warnings(action="ignore"):  # it warns of the log link, and of any risk near 0 or 1
         name = likelihood.link.name
-        family = (
-            families.Gaussian() if name == "identity" else families.Binomial(getattr(families.links, _LINKS[name])())
-        )
+        if name == "identity":
+            family = families.Gaussian()
+        else:
+            family = families.Binomial(getattr(families.links, _LINKS[name])())
         model = GLM(likelihood.y, columns, family, offset=likelihood.offset, freq_weights=likelihood.weights)
         return model.fit(start_params=start if name == "log" else None, tol=1e-10, tol_criterion="params", maxiter=200)
 

@@ -12,7 +12,7 @@ from reportgen.stats.weighted import significant, tally
 
 Kind = Literal["level", "quartiles", "range"]
 _MOST_LEVELS = 12
-_WIDER_TAILS = (0.05, 0.01, 0)
+_TAILS = (0.25, 0.05, 0.01, 0)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,8 @@ def quartiles(column: Column, weights: Array, chosen: Array) -> StatedValues:
     cumulative = np.cumsum(counts)
     kind: Kind = "range"
     values = extremes[[0, 0, 1]]
-    for tail in (0.25, *_WIDER_TAILS) if len(ordered) > 1 else ():
+    tails = _TAILS if len(ordered) > 1 else ()
+    for tail in tails:
         # Hyndman and Fan's type 1, so that each is a value that occurs.
         values = ordered[np.searchsorted(cumulative, cumulative[-1] * np.array([tail, 0.5, 1 - tail]))]
         if values[0] < values[-1]:
