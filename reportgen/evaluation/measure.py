@@ -44,6 +44,8 @@ class Measure:
     textbook_error: Callable[[Scored, float], float] | None = None
     # For a measure that is not nearly normal on any scale. It is given the value and the error, and may decline.
     special_interval: Callable[[Scored, float, float], Estimate | None] | None = None
+    # For an interval that does not hold as it is on the rows that the risks were learnt from, in or out of fold.
+    on_training_rows: Callable[[Scored, Estimate], Estimate] | None = None
 
     def _view(self, scored: Scored) -> Scored:
         return scored if self.as_seen else scored.population
@@ -81,7 +83,9 @@ class Measure:
         special = self.special_interval and self.special_interval(self._view(scored), value, error)
         return self._bounded(special) if special else self.interval(value, error, scored.df)
 
-    def over_repeats(self, repeats: Sequence[Scored]) -> Estimate:
+    def over_repeats(self, repeats: Sequence[Scored], *, are_training_rows: bool = False) -> Estimate:
         """The mean estimate and limits over the repeats of cross-validation."""
         estimates = [self.estimate(scored) for scored in repeats]
+        if are_training_rows and self.on_training_rows:
+            estimates = [self._bounded(each) for each in map(self.on_training_rows, repeats, estimates)]
         return Estimate(*np.mean([(each.value, each.low, each.high) for each in estimates], axis=0))

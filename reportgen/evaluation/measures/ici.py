@@ -40,6 +40,14 @@ def _interval(scored: Scored, ici: float, error: float) -> Estimate | None:
     return Estimate(ici, low, max(high, ici))
 
 
+def _widened(scored: Scored, ici: Estimate) -> Estimate:
+    """Fitting hides the error in the level and spread of the risks. It can be as large as the curve's own."""
+    if np.isnan(ici.high):
+        return ici
+    error_of_curve = _curve(scored).distance_by_chance / np.sqrt(2 / np.pi)
+    return Estimate(ici.value, ici.low, float(np.hypot(ici.high, critical_value(scored.df) * error_of_curve)))
+
+
 def _value(scored: Scored) -> float:
     return _curve(scored).ici if scored.once(calibration_curve) else np.nan
 
@@ -56,6 +64,7 @@ ICI = Measure(
     value=_value,
     influence=_influence,
     special_interval=_interval,
+    on_training_rows=_widened,
     bounds=(0, 1),
     as_seen=True,
 )

@@ -198,7 +198,7 @@ def _counts(evaluation: Evaluation) -> EvaluationCounts:
 def _measures(study: Study, evaluation: Evaluation) -> Iterator[MetricValue]:
     repeats = [repeat.scored for repeat in study.repeats(evaluation)]
     for measure in evaluation.measures:
-        estimate = measure.over_repeats(repeats)
+        estimate = measure.over_repeats(repeats, are_training_rows=evaluation.role != "new")
         yield MetricValue(
             **evaluation.key,
             link=evaluation.model.link,

@@ -16,7 +16,7 @@ from reportgen.evaluation.calibration import n_certain
 from reportgen.evaluation.calibration_curve import calibration_curve
 from reportgen.options import Options
 from reportgen.results.designs import is_one_cluster
-from reportgen.results.metrics import METRICS, by_construction, measure_in
+from reportgen.results.metrics import by_construction, measure_in
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.rules import Rule
@@ -173,20 +173,13 @@ def present(view: View) -> Iterator[Block]:
     yield Text(view.say("closing_note", has_intervals=has_intervals), "note")
 
 
-def _ici(view: View, counts: EvaluationCounts) -> float | tuple[float, float, float]:
-    """Fitting hides the error in the level of the risks, so only on new rows does the interval hold."""
-    ici = view.metric("ici", counts.sample)
-    return (ici.value, ici.low, ici.high) if counts.role == "new" else ici.value
-
-
 def _table(view: View, samples: Rows[EvaluationCounts]) -> Table:
     table = TableBuilder(samples)
     table.add(view.say("sample"), lambda row: view.say("marked_sample", name=view.of_sample(row), role=row.role))
     view.add_measure(table, "observed_expected", view.say("observed_over_expected"), interval=True)
     view.add_measure(table, "calibration_in_the_large", view.say("in_the_large"), interval=True)
     view.add_measure(table, "calibration_slope", view.say("slope"), interval=True)
-    has_new_rows = bool(samples.where(EvaluationCounts.role == "new"))
-    table.add(view.say("ici", has_intervals=has_new_rows), lambda row: _ici(view, row), style=METRICS["ici"].style)
+    view.add_measure(table, "ici", interval=True)
     note = view.say("by_construction", roles=samples.column(EvaluationCounts.role))
     return table.build(view.say("table_caption"), note=note)
 

@@ -59,7 +59,7 @@ def test_the_table_of_calibration():
     columns |= {header: [risks(sample).metrics[name] for sample in SAMPLES] for header, name in measures.items()}
     ici = development().rows("metrics", model="primary", metric="ici").set_index("sample").loc[list(SAMPLES)]
     assert ici.high.notna().all()
-    columns["ICI (95% CI)"] = [*shown.cells(ici[:1], "value", "low", "high"), *ici.value[1:]]
+    columns["ICI (95% CI)"] = shown.cells(ici, "value", "low", "high")
     shown.assert_shows(development().page.table("Calibration in each sample"), columns)
 
 
@@ -184,3 +184,12 @@ def test_with_high_risks_the_smallest_expected_count_is_of_non_events():
     frame = MAIN.assign(y=1 - MAIN.y, risk=1 - MAIN.age / 200)
     run = Run(frame, outcome={"column": "y"}, model={"predictions": "risk"}, diagnostics={"hosmer_lemeshow": {"g": 10}})
     run.holds("hosmer_lemeshow", Risks(frame.y, frame.risk).hosmer_lemeshow(10, spent=0))
+
+
+def test_on_fitted_rows_the_icis_limit_allows_for_the_error_of_fitting():
+    own = risks("main")
+    as_given = Run(MAIN.assign(risk=own.p), outcome={"column": "y"}, model={"predictions": "risk"})
+    on_new_rows = as_given.rows("metrics", metric="ici").high[0]
+    fit = own._smooth[0].get_prediction()
+    high = np.hypot(on_new_rows, by_hand.Z * fit.se_mean.mean())
+    development().holds("metrics", {"high": high}, tolerance=0.02, model="primary", sample="main", metric="ici")

@@ -143,7 +143,8 @@ def test_calibration_on_fitted_rows_is_untested():
 def test_calibration_out_of_fold_gives_the_slope_alone():
     shown, risks = fitted("calibration", diagnostics=FOLDS), out_of_fold()
     slope = interval(risks.metrics["calibration_slope"], 2)
-    assert shown.lead == f"In cross-validation, the calibration slope is {slope}. Predicted {distance(risks)}"
+    gap = distance_with_limits(risks, shown)
+    assert shown.lead == f"In cross-validation, the calibration slope is {slope}. Predicted {gap}"
     assert OUT_OF_FOLD in shown.text
 
 
