@@ -1,6 +1,6 @@
 """How often intervals cover the truth, and tests reject what is true: python -m benchmarks.simulation [STUDIES]
 
-It prints the two tables of docs/methods.md. The optimism-corrected measures are tried in a quarter of the studies.
+It prints the two tables of docs/methods.md. The rows on a study's own model rest on a quarter of the studies.
 """
 
 import sys
@@ -19,7 +19,7 @@ from reportgen.evaluation.calibration import recalibrate
 from reportgen.evaluation.classification import cuts
 from reportgen.evaluation.hosmer_lemeshow import hosmer_lemeshow
 from reportgen.evaluation.measures import MEASURES
-from reportgen.evaluation.measures.auc import GINI
+from reportgen.evaluation.measures.auc import AUC, GINI
 from reportgen.evaluation.measures.ici import ICI
 from reportgen.evaluation.scored import Scored
 from reportgen.formula.terms import expand
@@ -38,6 +38,10 @@ THRESHOLD = np.array([0.2])
 RESAMPLES = 50
 FEW_ROWS = 300
 IDLE_PREDICTORS = 12
+
+
+def covers(estimate, truth):
+    return estimate.low <= truth <= estimate.high
 
 
 def estimates(drawn):
@@ -77,7 +81,7 @@ def prone_to_overfit(drawn, rng):
     return with_idle_predictors(few, IDLE_PREDICTORS, rng)
 
 
-def corrected_covers(drawn, label, rng):
+def own_model_covers(drawn, label, rng):
     """The truth is how this study's own model does on new people."""
     outcome = Binary(drawn.y)
     procedure = procedure_of(drawn)
@@ -88,7 +92,9 @@ def corrected_covers(drawn, label, rng):
     in_use = Scored.of(new.y, special.expit(training.fit.coefficients @ new.x), new.sampling)
     for measure, own in zip(outcome.headline_measures, optimisms, strict=True):
         estimate = resampling.corrected(measure, apparent, own).estimate
-        yield f"{measure.title}, {label}", estimate.low <= measure.of(in_use) <= estimate.high
+        yield f"{measure.title}, corrected{label}", covers(estimate, measure.of(in_use))
+    yield f"AUC, cross-validated{label}", covers(AUC.estimate(out_of_fold(drawn, procedure, rng)), AUC.of(in_use))
+    yield f"ICI, fitted rows{label}", covers(ICI.over_repeats([apparent], are_training_rows=True), ICI.of(in_use))
 
 
 def out_of_fold(drawn, procedure, rng):
@@ -124,17 +130,17 @@ def p_values(drawn, other, procedure, inference, rng):
 def one_study(design, seed, truth):
     rng = np.random.default_rng([1, seed])
     drawn = DESIGNS[design](rng)
-    covers = {name: found.low <= truth[name] <= found.high for name, found in estimates(drawn).items()}
+    covered = {name: covers(found, truth[name]) for name, found in estimates(drawn).items()}
     procedure = procedure_of(drawn)
     training = procedure.train()
     inference = Inference(training.fit, procedure.variability)
     slope = Estimate.wald(training.fit.coefficients[1], np.sqrt(inference.covariance[1, 1]), inference.df)
-    covers["A coefficient"] = slope.low <= TRUE_COEFFICIENTS[1] <= slope.high
+    covered["A coefficient"] = covers(slope, TRUE_COEFFICIENTS[1])
     tested = p_values(drawn, DESIGNS[design](rng), procedure, inference, rng)
     if seed % 4 == 0:
-        covers |= dict(corrected_covers(drawn, "corrected", rng))
-        covers |= dict(corrected_covers(prone_to_overfit(drawn, rng), "corrected, overfitted", rng))
-    return covers, {name: p_value < 0.05 for name, p_value in tested.items()}
+        covered |= dict(own_model_covers(drawn, "", rng))
+        covered |= dict(own_model_covers(prone_to_overfit(drawn, rng), ", overfitted", rng))
+    return covered, {name: p_value < 0.05 for name, p_value in tested.items()}
 
 
 def studies(design, n_studies, truth):
@@ -156,5 +162,5 @@ if __name__ == "__main__":
     n_studies = int(sys.argv[1]) if sys.argv[1:] else 2000
     truth = true_values()
     found = Parallel(-1)(delayed(studies)(design, n_studies, truth) for design in DESIGNS)
-    print_table("Interval, % covering", [[covers for covers, _ in results] for results in found])
+    print_table("Interval, % covering", [[covered for covered, _ in results] for results in found])
     print_table("Test, % rejecting", [[rejects for _, rejects in results] for results in found])

@@ -128,7 +128,7 @@ def distance_with_limits(risks, shown):
     """The lead gives in percentage points the limits that the table gives as shares."""
     _, low, high = (100 * number.value for number in numbers(shown.tables[0].column("ICI")[0]))
     limits = f"{low:.2g} to {high:.2g}"
-    return distance(risks).replace("rate.", f"rate (95% CI {limits}).")
+    return distance(risks).replace("points from", f"points (95% CI {limits}) from")
 
 
 def test_calibration_on_fitted_rows_is_untested():
