@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 import reportgen
+from reportgen.study.bins import Bins, Distribution
+from reportgen.study.blurring import blur
 from tests.support.runs import found, metric, one, people, rows_of, run
 
 LEAST = 11
@@ -179,3 +181,10 @@ def test_a_given_models_event_rate_is_judged_by_its_people(project, n_events, we
     baseline = model_of(report)["baseline"]
     assert (baseline["event_rate"] is None) == ("events" not in baseline) == is_withheld
     assert math.isnan(one(report, "baseline")["rate"]) == is_withheld
+
+
+def test_blurring_again_pools_no_further_bin():
+    """The second smallest bin takes up so much of the small one that it is no longer the second smallest."""
+    once = blur(Distribution(Bins(levels=("a",)), (9, 28, 30), (3.0, 1.0, 0.4)), LEAST)
+    assert (once.counts, once.mean_weights) == ((5.5, 31.5, 30), (1.49, 1.49, 0.4))
+    assert blur(once, LEAST) == once
