@@ -12,18 +12,17 @@ from reportgen.results.tables.diagnostics import ResidualBin
 from reportgen.results.tables.models import EvaluationCounts, ModelDefinition
 from reportgen.results.tables.performance import (
     ALL_GRADES,
+    AtThreshold,
     Bar,
     CalibrationGroup,
     CalibrationPoint,
     CapPoint,
-    Classification,
     DecisionPoint,
     Grade,
     HosmerLemeshowGroup,
     HosmerLemeshowTest,
     LiftGroup,
     LogOddsBar,
-    NetBenefit,
     RatingScale,
     RiskBar,
     RocPoint,
@@ -32,14 +31,22 @@ from reportgen.results.tables.shapes import Drawn, OfEvaluation, Tally
 from reportgen.stats.small_cells import Cut, Ledger, to_hide
 from reportgen.study.options import PRIMARY
 
-RANKED_TABLES: tuple[type[OfEvaluation], ...] = (
+_GROUPS_AND_CURVES: tuple[type[OfEvaluation], ...] = (
     *(CalibrationGroup, HosmerLemeshowGroup, LiftGroup, ResidualBin),
-    *(Classification, NetBenefit),
     *(RiskBar, LogOddsBar),
     *(RocPoint, CapPoint, DecisionPoint),
 )
 _LONGEST_SCALE = 40  # distinct risks
 _SHORTEST_RUN = 3  # hidden grades
+
+
+def _threshold_tables(results: Results) -> list[type[AtThreshold]]:
+    """Whichever section declares them. A curve's points are thinned instead."""
+    return [type(rows[0]) for rows in tables_of(results, AtThreshold) if not isinstance(rows[0], Drawn)]
+
+
+def ranked_tables(results: Results) -> list[type[OfEvaluation]]:
+    return [*_GROUPS_AND_CURVES, *_threshold_tables(results)]
 
 
 def has_given_risks(results: Results) -> bool:
@@ -158,8 +165,8 @@ def _hide_tables(results: Results, evaluation: EvaluationCounts, ledger: Ledger,
     """The tables that matter most to a reader come first, and so lose least. Most have their safest row first."""
     _hide_grades(results, evaluation, ledger, least)
     _hide_groups(rows_of(results, CalibrationGroup, evaluation)[::-1], ledger)
-    _hide_thresholds(rows_of(results, Classification, evaluation), ledger)
-    _hide_thresholds(rows_of(results, NetBenefit, evaluation), ledger)
+    for table in _threshold_tables(results):
+        _hide_thresholds(rows_of(results, table, evaluation), ledger)
     _hide_groups(rows_of(results, HosmerLemeshowGroup, evaluation)[::-1], ledger)
     _hide_groups(rows_of(results, LiftGroup, evaluation), ledger)
     _hide_groups(rows_of(results, ResidualBin, evaluation)[::-1], ledger)

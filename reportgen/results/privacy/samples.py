@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from reportgen.results.privacy.eligible import LEFT_AFTER_ELIGIBLE
 from reportgen.results.privacy.hiding import hide, hide_all, remove, tables_of
-from reportgen.results.privacy.rankings import RANKED_TABLES, remove_evaluation
+from reportgen.results.privacy.rankings import ranked_tables, remove_evaluation
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.shared_rules import PSI, SAMPLE_WITHHELD
@@ -120,7 +120,7 @@ def _hide_rows_scored(evaluation: EvaluationCounts, results: Results) -> None:
     if evaluation.sample == MAIN:
         for fit in results[FitSummary].of(model=evaluation.model):
             hide_all(fit)
-    for table in RANKED_TABLES:
+    for table in ranked_tables(results):
         remove_evaluation(results, table, evaluation)
 
 
