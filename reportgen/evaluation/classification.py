@@ -49,12 +49,11 @@ class Cut:
 
     @property
     def positive_predictive_value(self) -> Estimate:
-        return self.tallies.event_rate(self.flagged).estimate(1 / self.tallies.non_event_factor)
+        return self.tallies.event_rate(self.flagged).estimate()
 
     @property
     def negative_predictive_value(self) -> Estimate:
-        rate = self.tallies.rate(self.tallies.non_events_in(self.passed), self.tallies.events_in(self.passed))
-        return rate.estimate(self.tallies.non_event_factor)
+        return self.tallies.non_event_rate(self.passed).estimate()
 
     def _benefits(self, acted_on: Array) -> ByOutcome:
         """A true positive gains 1, and a false one costs the threshold's odds (Vickers and Elkin 2006)."""

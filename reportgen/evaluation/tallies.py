@@ -1,6 +1,6 @@
 """Events and non-events in groups, and the rates among them, each with the evidence that it rests on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -78,6 +78,7 @@ class Rate:
     value: float
     effective_size: float
     has_error: bool = True  # not where the whole sample is one cluster
+    odds_factor: float = 1  # from the odds of the rows seen to those of an undersampled population
 
     @classmethod
     def with_error(cls, value: float, error: float, df: float, n_people: float) -> "Rate":
@@ -89,10 +90,10 @@ class Rate:
     def effective_events(self) -> float:
         return self.value * self.effective_size
 
-    def estimate(self, odds_factor: float = 1) -> Estimate:
-        """With Wilson's interval, and with all three odds multiplied by a factor."""
+    def estimate(self) -> Estimate:
+        """The population's rate, with Wilson's interval."""
         seen = wilson(self.value, self.effective_size) if self.has_error else Estimate(self.value)
-        return Estimate(*(shift_odds(rate, odds_factor) for rate in (seen.value, seen.low, seen.high)))
+        return Estimate(*(shift_odds(rate, self.odds_factor) for rate in (seen.value, seen.low, seen.high)))
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,12 @@ class Tallies:
         return groups + self.n_groups
 
     def event_rate(self, groups: Array) -> Rate:
-        return self.rate(self.events_in(groups), self.non_events_in(groups))
+        seen = self.rate(self.events_in(groups), self.non_events_in(groups))
+        return replace(seen, odds_factor=1 / self.non_event_factor)
+
+    def non_event_rate(self, groups: Array) -> Rate:
+        seen = self.rate(self.non_events_in(groups), self.events_in(groups))
+        return replace(seen, odds_factor=self.non_event_factor)
 
     def rate(self, counted: Array, rest: Array) -> Rate:
         """The share that some cells have of themselves and the `rest`."""

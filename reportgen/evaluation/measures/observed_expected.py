@@ -34,7 +34,7 @@ def _with_one_outcome(scored: Scored, value: float, _: float) -> Estimate | None
     if scored.has_both_outcomes:
         return None
     everyone = scored.bands(np.array([0]))
-    rate = everyone.event_rate(np.array([0])).estimate(1 / everyone.non_event_factor)
+    rate = everyone.event_rate(np.array([0])).estimate()
     mean_risk = _expected(scored) / scored.weights.total
     return Estimate(value, rate.low / mean_risk, rate.high / mean_risk)
 

@@ -68,7 +68,7 @@ def _add_groups(evaluation: Evaluation, n_groups: int, results: Results) -> None
     tallies = groups.tallies
     for place in range(tallies.n_groups):
         rate = tallies.event_rate(np.array([place]))
-        observed = rate.estimate(1 / tallies.non_event_factor)
+        observed = rate.estimate()
         mean_risk = groups.expected[place] / tallies.weights.both[place]
         with np.errstate(over="ignore"):  # the log link can give a new row any risk at all
             margin = Z95 * np.sqrt(np.maximum(mean_risk * (1 - mean_risk), 0) / rate.effective_size)

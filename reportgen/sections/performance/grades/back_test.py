@@ -78,7 +78,7 @@ def _measured(graded: GradedSample, name: str, sums: _Sums, groups: Array, corre
     evaluation = graded.evaluation
     tallies = sums.tallies
     rate = tallies.event_rate(groups)
-    observed = rate.estimate(1 / tallies.non_event_factor)
+    observed = rate.estimate()
     if name == ALL_GRADES and evaluation.has_risks:
         rate = against_own_risks(rate, evaluation.scored)
     row = Grade(
