@@ -46,12 +46,22 @@ def _draw(counts: Array, size: int, rng: np.random.Generator) -> Array:
     return drawn
 
 
-def _deal_units(has_event: Array, counts: Array, shares: Array, rng: np.random.Generator) -> Folds:
-    """Deal `counts` copies of each unit into parts of the given shares: first those with an event, then the rest."""
+def _alike(has_event: Array, strata: Array | None, counts: Array, rng: np.random.Generator) -> list[Array]:
+    """The units with an event, and then the rest. Each is parted by stratum, with the strata in a random order."""
+    by_outcome = [np.flatnonzero(alike & (counts > 0)) for alike in (has_event, ~has_event)]
+    if strata is None:
+        return by_outcome
+    turn = rng.permutation(strata.max(initial=0) + 1)[strata]
+    return [units[members] for units in by_outcome for members in _members(turn[units])]
+
+
+def _deal_units(
+    has_event: Array, strata: Array | None, counts: Array, shares: Array, rng: np.random.Generator
+) -> Folds:
+    """Deal `counts` copies of each unit into parts of the given shares, so that each part is like the whole."""
     pieces = []
     dealt = np.zeros(len(shares), dtype=np.int64)
-    for alike in (has_event, ~has_event):
-        units = np.flatnonzero(alike & (counts > 0))
+    for units in _alike(has_event, strata, counts, rng):
         left = counts[units]
         # A part that has had less than its share so far is made up for now.
         due = np.maximum((dealt.sum() + left.sum()) * shares - dealt, 0)
@@ -68,18 +78,23 @@ def _deal_units(has_event: Array, counts: Array, shares: Array, rng: np.random.G
     return Folds(*(np.concatenate(values) for values in zip(*pieces, strict=True)))
 
 
-def _deal_people(y: Array, people: Array, shares: Array, rng: np.random.Generator) -> Folds:
-    dealt = _deal_units(y > 0, people.astype(np.int64), shares, rng)
+def _deal_people(y: Array, sampling: Sampling, shares: Array, rng: np.random.Generator) -> Folds:
+    people = sampling.people
+    dealt = _deal_units(y > 0, sampling.strata, people.astype(np.int64), shares, rng)
     order = np.argsort(dealt.row, kind="stable")
     is_one_a_row = len(order) == len(people) and (people == 1).all()
     counts = people if is_one_a_row else dealt.people[order].astype(float)
     return Folds(dealt.row[order].astype(np.int32), dealt.fold[order].astype(np.int16), counts)
 
 
-def _deal_clusters(y: Array, people: Array, cluster: Array, shares: Array, rng: np.random.Generator) -> Folds:
+def _deal_clusters(y: Array, sampling: Sampling, shares: Array, rng: np.random.Generator) -> Folds:
+    people = sampling.people
+    cluster, strata = sampling.numbered_clusters
     has_event = np.bincount(cluster, y * people) > 0
     is_present = np.bincount(cluster, people) > 0
-    dealt = _deal_units(has_event, is_present.astype(np.int64), shares, rng)
+    dealt = _deal_units(
+        has_event, None if sampling.strata is None else strata, is_present.astype(np.int64), shares, rng
+    )
     fold_of_cluster = np.zeros(len(is_present), dtype=np.int16)
     fold_of_cluster[dealt.row] = dealt.fold
     rows = np.flatnonzero(people)
@@ -88,8 +103,8 @@ def _deal_clusters(y: Array, people: Array, cluster: Array, shares: Array, rng: 
 
 def _deal(y: Array, sampling: Sampling, shares: Array, rng: np.random.Generator) -> Folds:
     if sampling.clusters is None:
-        return _deal_people(y, sampling.people, shares, rng)
-    return _deal_clusters(y, sampling.people, sampling.numbered_clusters[0], shares, rng)
+        return _deal_people(y, sampling, shares, rng)
+    return _deal_clusters(y, sampling, shares, rng)
 
 
 def stratified_folds(y: Array, sampling: Sampling, n_folds: int, rng: np.random.Generator) -> Folds:

@@ -74,3 +74,16 @@ def test_a_resample_of_people_keeps_the_size_of_each_stratum_and_favours_no_weig
     for copies in refits:
         assert copies.groupby(SURVEY.area).sum().tolist() == SURVEY.groupby("area").size().tolist()
     assert np.mean([copies[SURVEY.plan == "Plus"].mean() for copies in refits]) == pytest.approx(1, abs=0.07)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_holdout_takes_its_share_of_each_stratum(seed):
+    assert by_cluster(held_out(DESIGN, seed)).groupby("area").sum().between(2, 4).all()
+    of_people = held_out({"strata": "area"}, seed).groupby(SURVEY.area)
+    assert of_people.sum().tolist() == pytest.approx(list(of_people.size() / 4), abs=2)
+
+
+def test_each_fold_takes_its_share_of_each_stratum(refits):
+    run(SURVEY, FORMULA, data=DESIGN, diagnostics={"cross_validation": {"folds": 4, "repeats": 3}})
+    for copies in refits:
+        assert by_cluster(copies).groupby("area").sum().between(8, 10).all()
