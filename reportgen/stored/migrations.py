@@ -76,6 +76,9 @@ def _by_finding(criteria: list[Content]) -> dict[tuple[str, str, str], Content]:
 
 def results_1_to_2(results: Content) -> None:
     results["headline"] = None
+    for step in results["tables"].get("flow", []):
+        if step["subject"] == "a stratum or level without a quantile":
+            step["subject"] = ""
     criteria = results["tables"].get("acceptance", [])
     for row in criteria:
         row["about"] = _named_in(row["subject"], row["metric"])

@@ -38,6 +38,8 @@ _IN_A_MESSAGE = {
 
 @dataclass(frozen=True)
 class Step:
+    """Rows that are `unseen` by the outcome's quantile, and not by the model, have no `subject`."""
+
     reason: Reason
     subject: str
     records: int
@@ -48,6 +50,8 @@ class Step:
     @property
     def why(self) -> str:
         """The reason for dropping the rows, as a refusal or a check gives it."""
+        if self.reason == "unseen" and not self.subject:
+            return "In a stratum or level without a quantile"
         return _IN_A_MESSAGE[self.reason].format(self.subject)
 
 

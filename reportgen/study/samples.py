@@ -223,8 +223,6 @@ class Samples:
         for name, sample in found.items():
             if self.limit and self._has_measurement(sample):
                 y = self.limit.events(sample.frame)
-                made = replace(sample, outcome=Binary(y)).drop(
-                    np.isnan(y), "unseen", "a stratum or level without a quantile"
-                )
+                made = replace(sample, outcome=Binary(y)).drop(np.isnan(y), "unseen")
                 found[name] = made.require_rows(("samples", name))
         return found
