@@ -135,7 +135,7 @@ class _OfWeightedPeople(Variability):
 
     @cached_property
     def df(self) -> float:
-        return _degrees_of_freedom(self.people.sum(axis=1), self.stratum_sizes)
+        return _degrees_of_freedom(self.people.sum(axis=1))
 
     def _covariance(self, influences: Array, factors: Array | float) -> Array:
         spread, centring = _small_sample_factors(self.stratum_sizes)
@@ -193,7 +193,7 @@ class _OfClusters(Variability):
 
     @cached_property
     def df(self) -> float:
-        return _degrees_of_freedom(self._present, self._sizes)
+        return _degrees_of_freedom(self._present)
 
     def _covariance(self, influences: Array, factors: Array | float) -> Array:
         spread, centring = _small_sample_factors(self._sizes)
@@ -210,7 +210,7 @@ class _OfClusters(Variability):
         return float(self.squared_weights.sum()), float(self._cluster_weights @ self._cluster_weights)
 
 
-def _degrees_of_freedom(present: Array, sizes: Array) -> float:
-    """Units less strata. A stratum costs none where it has one unit, or where some of its units have no rows here."""
-    within_strata = np.minimum(present, np.maximum(sizes - 1, 1)).sum()
+def _degrees_of_freedom(present: Array) -> float:
+    """The units that have rows here, less their strata. A stratum with only one costs none."""
+    within_strata = np.where(present > 1, present - 1, present).sum()
     return float(min(within_strata, present.sum() - 1))

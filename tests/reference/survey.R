@@ -16,12 +16,11 @@ expect <- function(name, spec, ...) cases[[name]] <<- list(spec = spec, tables =
 fitted_to <- function(design, formula, family = quasibinomial(), ...) {
   do.call(svyglm, list(as.formula(formula), design, family = family, control = glm.control(1e-15, 200), ...))
 }
-# As degf, but a stratum costs no degree of freedom if it has one cluster, or one without rows in the domain.
+# As degf, but a stratum costs no degree of freedom if it has only one cluster in the domain.
 freedom_of <- function(design) {
   strata <- design$strata[[1]]
   present <- tapply(design$cluster[[1]], strata, function(clusters) length(unique(clusters)))
-  drawn <- tapply(design$fpc$sampsize[, 1], strata, max)
-  min(degf(design) + sum(drawn == 1 | present < drawn, na.rm = TRUE), sum(present, na.rm = TRUE) - 1)
+  min(degf(design) + sum(present == 1, na.rm = TRUE), sum(present, na.rm = TRUE) - 1)
 }
 limits <- function(value, error, freedom) {
   margin <- qt(0.975, freedom) * as.vector(error)

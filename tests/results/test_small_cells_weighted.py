@@ -124,10 +124,8 @@ def test_the_design_of_a_tiny_sample_does_not_count_its_rows(project, columns):
 
 def test_degrees_of_freedom_do_not_count_the_few_rows_that_left():
     frame = survey().assign(stratum=lambda f: f.index % 20, dose=lambda f: f.dose.mask(f.index < 3))
-    full, cut = (run(frame, data={"strata": "stratum"}, document={"min_cell": least}) for least in (0, LEAST))
-    assert one(full, "sampling")["df"] - (1497 - 20) == 3
-    assert math.isnan(one(cut, "sampling")["df"])
-    assert cut.files("html")
+    cut = run(frame, data={"strata": "stratum"}, document={"min_cell": LEAST})
+    assert one(cut, "sampling")["df"] == one(cut, "samples")["rows"] - 20
 
 
 def test_shares_of_bins_stay_weighted_and_tell_no_total():

@@ -45,19 +45,12 @@ def _hide_losses(results: Results, least: int) -> None:
             hide_all(loss)
 
 
-def _hide_degrees_of_freedom(results: Results, sample: str) -> None:
-    """A stratum costs one unless some of its units have left, so they count the strata that lost any."""
-    for design in results[SamplingDesign].of(sample=sample).having(SamplingDesign.strata):
-        hide(design, SamplingDesign.df)
-
-
 def hide_flow(results: Results, least: int) -> bool:
     """A small step takes the number of rows read with it. Returns whether the number of eligible rows must go too."""
     flow = results[FlowStep]
     small = flow.where(lambda step: is_small(step.rows, least) or is_small(step.records, least))
     for step in small:
         hide_all(step)
-        _hide_degrees_of_freedom(results, step.sample)
         for total in _totals_of(step.sample, flow):
             hide_all(total)
     _hide_losses(results, least)
