@@ -35,7 +35,7 @@ def psi_p_value(reference: Array, other: Array, effects: tuple[ShareEffect, Shar
     Each sample's size is divided by its design effect, and uneven effects cost degrees of freedom.
     """
     df = int(((reference > 0) | (other > 0)).sum()) - 1
-    if not (reference.any() and other.any()) or df < 1:
+    if not (reference.any() and other.any()) or df < 1 or not all(effect.evenness for effect in effects):
         return np.nan
     by_chance = np.array([effect.mean for effect in effects]) / [reference.sum(), other.sum()]
     evenness = 1 / np.average([1 / effect.evenness for effect in effects], weights=by_chance)

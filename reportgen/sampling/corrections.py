@@ -55,7 +55,10 @@ def wald_test(estimates: Array, covariance: Array, design_df: float) -> ChiSquar
 
 @dataclass(frozen=True)
 class ShareEffect:
-    """The design effects of some shares of a whole: their mean, and how alike they are, from 0 to 1."""
+    """The design effects of some shares of a whole: their mean, and how alike they are, from 0 to 1.
+
+    An `evenness` of 0 leaves no degrees of freedom for a test, as in a sample that is one cluster.
+    """
 
     mean: float = 1
     evenness: float = 1
@@ -68,7 +71,7 @@ class ShareEffect:
         if variability.is_simple or df < 1:
             return cls()
         if variability.df < 1:
-            return cls(float(weights.sum()))  # one cluster counts as one person
+            return cls(evenness=0)
         shares = weights / weights.sum()
         influences = (np.eye(len(shares))[used] - shares[used, None]) / np.sqrt(weights[used, None])
         effects = variability.covariance(influences)

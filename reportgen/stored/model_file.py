@@ -87,7 +87,7 @@ class Bins:
 @dataclass(kw_only=True)
 class DesignEffect:
     mean: Annotated[float, Field(gt=0)]
-    evenness: Annotated[float, Field(gt=0, le=1)]
+    evenness: Annotated[float, Field(ge=0, le=1)]
 
 
 @dataclass(kw_only=True)

@@ -1,12 +1,13 @@
 """A sample's rows, with every dropped row counted under its reason."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from reportgen.arrays import Array
-from reportgen.errors import RefusedError, SpecKey
+from reportgen.errors import RefusedError, SpecKey, listed
 from reportgen.frame import Frame
 from reportgen.sampling.design import Sampling
 from reportgen.study.outcomes import Outcome
@@ -46,13 +47,18 @@ class Step:
     people: float
     with_outcome: float
     events: float
+    levels: tuple[str, ...] = ()  # of the subject, which the model never saw
+
+    @property
+    def description(self) -> str:
+        return f"{self.subject}: {listed(self.levels)}" if self.levels else self.subject
 
     @property
     def why(self) -> str:
         """The reason for dropping the rows, as a refusal or a check gives it."""
         if self.reason == "unseen" and not self.subject:
             return "In a stratum or level without a quantile"
-        return _IN_A_MESSAGE[self.reason].format(self.subject)
+        return _IN_A_MESSAGE[self.reason].format(self.description)
 
 
 @dataclass(frozen=True)
@@ -138,6 +144,12 @@ class Sample:
             sample = sample.drop(rows[is_left], reason, subject)
             is_left &= ~rows
         return sample
+
+    def drop_unseen(self, unseen: Mapping[str, tuple[Array, tuple[str, ...]]]) -> "Sample":
+        """For each variable, the rows with a level that a model never saw, and those levels."""
+        left = self.drop_each({variable: rows for variable, (rows, _) in unseen.items()}, "unseen")
+        steps = [replace(step, levels=unseen[step.subject][1]) for step in left.flow[len(self.flow) :]]
+        return replace(left, flow=(*self.flow, *steps)) if steps else self
 
     def set_aside(self, people: Array, name: str) -> "Sample":
         """Without so many people of each row, who go to another sample."""

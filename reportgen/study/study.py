@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.errors import RefusedError, at, listed
+from reportgen.errors import RefusedError, at
 from reportgen.frame import Column
 from reportgen.models.regression import Regression
 from reportgen.progress import timed
@@ -40,8 +40,7 @@ def _reveals(sample: Sample, min_cell: int) -> bool:
 
 
 def _with_known_levels(sample: Sample, regression: Regression) -> Sample:
-    unseen = regression.design.unseen(regression.filled(sample.frame))
-    return sample.drop_each({f"{text}: {listed(levels)}": rows for text, (rows, levels) in unseen.items()}, "unseen")
+    return sample.drop_unseen(regression.design.unseen(regression.filled(sample.frame)))
 
 
 class Study:

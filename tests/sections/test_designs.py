@@ -224,3 +224,19 @@ def test_strata_of_one_cannot_be_resampled(data, unit):
         diagnostics={"bootstrap": True},
     )
     assert run.page.facts["Bootstrap"] == f"Each stratum has only one {unit}, so every resample would be the same."
+
+
+def test_a_shift_in_one_cluster_is_judged_by_its_size():
+    new_site = LATER.assign(site=0, age=LATER.age + 30, later=1)
+    spec = {"data": {"cluster": "site"}, "model": {"formula": FORMULA}, "samples": {"later": {"where": "later == 1"}}}
+    run = Run(pd.concat([MAIN.assign(later=0), new_site]), **spec, diagnostics=showing("stability"))
+    run.holds("stability", {"size": "large", "p_value": None}, variable="age")
+    lead = run.page["stability"].lead
+    assert "age has moved, with a PSI above 0.1. With all rows of a sample in one cluster, no shift can be" in lead
+
+
+def test_rows_lost_in_one_cluster_are_not_tested():
+    frame = MAIN.assign(age=MAIN.age.mask(MAIN.index < 100))
+    for n_sites, n_findings in ((40, 1), (1, 0)):
+        run = Run(frame.assign(site=frame.index % n_sites), data={"cluster": "site"}, model={"formula": FORMULA})
+        assert sum(finding["rule"] == "dropped_event_rate" for finding in run.report.findings) == n_findings

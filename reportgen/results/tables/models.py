@@ -20,6 +20,7 @@ class ModelDefinition(Row, table="models"):
     criterion: Value[str | None]
     penalty: Value[str | None]
     odds_factor: Value[float]
+    offsets: Unstored[tuple[str, ...]] = optional(())
 
 
 class ModelTerm(Row, table="terms"):

@@ -75,6 +75,7 @@ def _definition(study: Study, model: Model) -> ModelDefinition:
         criterion=options.criterion if options.select else None,
         penalty=options.penalty,
         odds_factor=regression.odds_factor if regression else 1,
+        offsets=regression.design.offsets if regression else (),
     )
 
 

@@ -21,11 +21,10 @@ def record(sample: Sample, results: Results) -> None:
     name = sample.name
     for step in sample.flow:
         results.add(
-            FlowStep(sample=name, reason=step.reason, subject=step.subject, records=step.records, rows=step.people)
+            FlowStep(sample=name, reason=step.reason, subject=step.description, records=step.records, rows=step.people)
         )
         if step.reason == "unseen":
-            variable, _, _ = step.subject.rpartition(": ")
-            results.flag(UNSEEN_LEVEL, sample=name, subject=variable, unseen=step.subject, rows=step.people)
+            results.flag(UNSEEN_LEVEL, sample=name, subject=step.subject, unseen=step.description, rows=step.people)
     results.add(FlowStep(sample=name, reason=_ANALYSED, subject="", records=sample.n_records, rows=sample.n_people))
 
 

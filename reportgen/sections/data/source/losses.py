@@ -68,6 +68,8 @@ def _compare_event_rates(study: Study, loss: Loss, sample: Sample, results: Resu
     if sample.y is None or not loss.with_outcome:
         return
     lost, kept = _rates(study, loss, sample)
+    if not (lost.has_error and kept.has_error):
+        return
     pooled = (lost.effective_events + kept.effective_events) / (lost.effective_size + kept.effective_size)
     variance = pooled * (1 - pooled) * (ratio(1, lost.effective_size) + 1 / kept.effective_size)
     p_value = chi_square(ratio((lost.value - kept.value) ** 2, variance), 1).p_value

@@ -88,20 +88,23 @@ def spline_values(regression: Regression, frame: Frame, weights: Array) -> Itera
             yield SplineValue(term=term.name, x=x, y=y)
 
 
+def _is_indicator(text: str, suffix: str) -> bool:
+    return bool(suffix) and not is_basis(text)
+
+
 def _factor(text: str, suffix: str) -> str:
-    return f"[{text} = {suffix}]" if suffix and not is_basis(text) else text + suffix
+    return f"[{text} = {suffix}]" if _is_indicator(text, suffix) else text + suffix
 
 
 def _sum_of_terms(view: View, rows: Rows[Coefficient]) -> str:
     terms = []
-    for row in rows.having(Coefficient.estimate).where(Coefficient.estimate != 0):
+    for row in rows:
         sign = _LESS if row.estimate < 0 else _PLUS
         size = view.results.formats(abs(row.estimate), f"s{row.digits}")
         factors = [_factor(text, suffix) for text, suffix, _ in row.parts]
         terms.append(sign + _TIMES.join([size, *factors]))
-    _, start, offsets = (view.primary.formula or "").partition("offset(")
-    if start:
-        terms.append(_PLUS + start + offsets)
+    if view.primary.offsets:
+        terms.append(_PLUS + " + ".join(view.primary.offsets))
     return " ".join(terms).removeprefix(_PLUS) or "0"
 
 
@@ -115,9 +118,11 @@ def _spline_table(view: View, term: str, points: Rows[SplineValue]) -> Table:
 
 
 def present(view: View, rows: Rows[Coefficient]) -> Iterator[Block]:
-    terms = _sum_of_terms(view, rows)
+    printed = rows.having(Coefficient.estimate).where(Coefficient.estimate != 0)
+    terms = _sum_of_terms(view, printed)
+    has_brackets = any(_is_indicator(text, suffix) for row in printed for text, suffix, _ in row.parts)
     functions = {function_of(text) for row in rows for text, _, _ in row.parts}
-    yield Text(view.say("equation", model=view.primary, has_brackets="[" in terms, functions=functions))
+    yield Text(view.say("equation", model=view.primary, has_brackets=has_brackets, functions=functions))
     yield Text(f"η = {terms}", "formula")
     yield facts((row.term, view.say("learnt", function=function_of(row.term), state=row.state)) for row in view[Learnt])
     for term, points in view[SplineValue].by(SplineValue.term).items():

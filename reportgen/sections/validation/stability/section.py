@@ -11,6 +11,7 @@ from reportgen.document.blocks import Block, Figure, Table, Text
 from reportgen.document.charts import Axis, Mark, Panel, Points, Steps
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
+from reportgen.formats import is_absent
 from reportgen.results.rows import Rows
 from reportgen.results.shared_rules import PSI, PSI_MODERATE
 from reportgen.results.tables.conclusions import Acceptance, Review
@@ -62,6 +63,7 @@ def _lead(view: View, risk: Shift, predictors: Rows[Shift]) -> Text:
         reference=_reference(view, risk),
         has_criterion=bool(criteria),
         moved=[view.label(variable) for variable in predictors.where(has_moved).distinct(Shift.variable)],
+        is_untested=any(is_absent(row.p_value) and not row.withheld for row in view[Shift].where(has_moved)),
         lower_threshold=min(view.results.threshold(PSI_MODERATE), view.results.threshold(PSI)),
         highest=predictors.ordered(Shift.psi, descending=True).first() if all_known else None,
         rate=_event_rate(view, risk.sample),

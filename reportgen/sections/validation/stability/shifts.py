@@ -28,10 +28,10 @@ def has_moved(shift: Shift) -> bool:
 
 
 def _size(psi: float, p_value: float, results: Results) -> str:
-    """In a small sample the index is large by chance, so a shift must also be more than that."""
+    """In a small sample the index is large by chance, so a shift must also be more than that, if it has a test."""
     if not (results.breaches(PSI_MODERATE, psi) or results.breaches(PSI, psi)):
         return "small"
-    if not p_value < _SIGNIFICANCE:
+    if p_value >= _SIGNIFICANCE:
         return "chance"
     return "large" if results.breaches(PSI, psi) else "moderate"
 
