@@ -28,7 +28,7 @@ from reportgen.models.inference import Inference
 from reportgen.models.options import ModelOptions
 from reportgen.models.procedure import Procedure
 from reportgen.sampling import splits
-from reportgen.stats.tails import Estimate
+from reportgen.stats.estimates import Estimate
 from reportgen.study import resampling
 from reportgen.study.bins import Distribution
 from reportgen.study.outcomes import Binary

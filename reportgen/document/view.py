@@ -51,7 +51,7 @@ class WithParts(Protocol):
     def parts(self) -> list[list[Any]]: ...
 
 
-class Estimate(Protocol):
+class HasInterval(Protocol):
     @property
     def value(self) -> float: ...
 
@@ -109,7 +109,7 @@ class View:
     def lead(self, **values: Any) -> Text:
         return Text(self.say("lead", **values), "lead")
 
-    def interval(self, row: Estimate, style: str) -> str:
+    def interval(self, row: HasInterval, style: str) -> str:
         """An estimate for a sentence: 0.756 (95% CI 0.721 to 0.790)."""
         formats = self.results.formats
         limits = row.low, row.high

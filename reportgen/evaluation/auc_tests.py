@@ -6,7 +6,7 @@ from reportgen.evaluation.measures.auc import AUC, delong_error, influence_of_pl
 from reportgen.evaluation.scored import Scored
 from reportgen.evaluation.tallies import ByOutcome
 from reportgen.sampling.variability import Variability
-from reportgen.stats.tails import Estimate, lower_tail, ratio, two_sided
+from reportgen.stats.estimates import Estimate, lower_tail, ratio, two_sided
 
 
 def paired_auc_test(first: Scored, second: Scored) -> tuple[Estimate, float]:

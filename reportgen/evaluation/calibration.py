@@ -9,11 +9,11 @@ from reportgen.arrays import Array
 from reportgen.evaluation.scored import Scored
 from reportgen.evaluation.tallies import ByOutcome
 from reportgen.sampling.corrections import rao_scott
+from reportgen.stats.estimates import ChiSquare, Estimate, chi_square
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.links import LOGIT
 from reportgen.stats.regression import Fit
 from reportgen.stats.solver import Start
-from reportgen.stats.tails import ChiSquare, Estimate, chi_square
 
 
 def uncertain(scored: Scored) -> slice:

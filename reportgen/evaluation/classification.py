@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.evaluation.scored import Scored
 from reportgen.evaluation.tallies import ByOutcome, Tallies
-from reportgen.stats.tails import Estimate
+from reportgen.stats.estimates import Estimate
 
 
 @dataclass(frozen=True)

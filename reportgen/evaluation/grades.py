@@ -11,7 +11,7 @@ from scipy import special
 from reportgen.arrays import Array
 from reportgen.evaluation.scored import Scored
 from reportgen.evaluation.tallies import ByOutcome, Rate
-from reportgen.stats.tails import binomial_tail
+from reportgen.stats.estimates import binomial_tail
 
 
 def against_own_risks(rate: Rate, scored: Scored) -> Rate:

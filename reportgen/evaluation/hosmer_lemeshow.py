@@ -8,7 +8,7 @@ from scipy import special
 from reportgen.arrays import Array
 from reportgen.evaluation.scored import RiskGroups, Scored
 from reportgen.sampling.corrections import rao_scott
-from reportgen.stats.tails import ChiSquare, chi_square, ratio
+from reportgen.stats.estimates import ChiSquare, chi_square, ratio
 
 _JUST_DETECTED_BY = 1e6  # rows
 

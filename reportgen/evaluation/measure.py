@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.evaluation.scored import Scored
 from reportgen.evaluation.tallies import ByOutcome
-from reportgen.stats.tails import Estimate
+from reportgen.stats.estimates import Estimate
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.sampling.design import Sampling, Undersampling
 from reportgen.sampling.variability import OfIndependentPeople, Variability
+from reportgen.stats.estimates import Z95, Estimate, critical_value, ratio, wilson
 from reportgen.stats.links import shift_odds
-from reportgen.stats.tails import Z95, Estimate, critical_value, ratio, wilson
 
 
 @dataclass(frozen=True)

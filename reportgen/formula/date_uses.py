@@ -15,13 +15,13 @@ def _texts(nodes: Iterable[Node]) -> list[str]:
     return [part.value for part in parts if isinstance(part, Literal) and isinstance(part.value, str)]
 
 
-def _asks_for_a_date(call: Call, others: Sequence[Node]) -> bool:
-    """Whether a call needs its one column to hold dates. `others` are its fixed arguments."""
+def _asks_for_a_date(call: Call, constants: Sequence[Node]) -> bool:
+    """Whether a call needs its one column to hold dates. `constants` are its fixed arguments."""
     if call.function in (*_CALENDAR, "as.Date"):
-        return not others  # with an origin, as.Date() takes numbers
+        return not constants  # with an origin, as.Date() takes numbers
     if call.function == "cut":
-        return any(text in _CALENDAR for text in _texts(others))
-    return call.function in (*COMPARISONS, "%in%") and any(map(_QUOTED_DATE.fullmatch, _texts(others)))
+        return any(text in _CALENDAR for text in _texts(constants))
+    return call.function in (*COMPARISONS, "%in%") and any(map(_QUOTED_DATE.fullmatch, _texts(constants)))
 
 
 def _sets_against(node: Call | Sum) -> bool:
@@ -83,10 +83,10 @@ class DateUses:
             self.beside_dates.update(columns)
         if isinstance(node, Sum):
             return False
-        others = [part for part in node.arguments if not isinstance(part, Name)]
-        if len(columns) != 1 or names(*others):
+        constants = [part for part in node.arguments if not isinstance(part, Name)]
+        if len(columns) != 1 or names(*constants):
             return False
-        if _asks_for_a_date(node, others):
+        if _asks_for_a_date(node, constants):
             self.as_dates.setdefault(columns[0], []).append(node)
             return True
         return node.function == "is.na"

@@ -58,8 +58,8 @@ def _is_condition(node: Node) -> bool:
 
 
 class _Expansion:
-    def __init__(self, others: Sequence[str]) -> None:
-        self.others = others
+    def __init__(self, dot_columns: Sequence[str]) -> None:
+        self.dot_columns = dot_columns
         self.order: dict[str, int] = {}
         self.offsets: list[str] = []
         self.intercept = True
@@ -77,7 +77,7 @@ class _Expansion:
                 total = _distinct(total + terms) if sign == "+" else [term for term in total if term not in terms]
             return total
         if node == Name("."):
-            return _distinct(term for name in self.others for term in self.variable(Name(name)))
+            return _distinct(term for name in self.dot_columns for term in self.variable(Name(name)))
         if isinstance(node, Call) and node.function in ("(", "+"):
             return self.terms(node.arguments[0], adding=adding)
         if isinstance(node, Call) and node.function == "-":
@@ -131,10 +131,10 @@ def _revealing(response: Node) -> list[str]:
     return [name for name in names(response) if name not in harmless]
 
 
-def expand(text: str, others: Sequence[str] = ()) -> Formula:
-    """`others` are the columns that a dot stands for."""
+def expand(text: str, dot_columns: Sequence[str] = ()) -> Formula:
+    """`dot_columns` are the columns that a dot stands for."""
     response, right = sides(text)
-    expansion = _Expansion([name for name in others if name not in names(response)])
+    expansion = _Expansion([name for name in dot_columns if name not in names(response)])
     terms = sorted(expansion.terms(right), key=len)
     ordered = tuple(tuple(sorted(term, key=expansion.order.__getitem__)) for term in terms)
     formula = Formula(response, ordered, expansion.intercept, tuple(dict.fromkeys(expansion.offsets)))

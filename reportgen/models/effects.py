@@ -14,7 +14,7 @@ from reportgen.frame import Frame
 from reportgen.models.inference import Inference
 from reportgen.models.profiles import recorded, varied
 from reportgen.models.regression import Regression
-from reportgen.stats.tails import Estimate, critical_value
+from reportgen.stats.estimates import Estimate, critical_value
 from reportgen.stats.weighted import mean_and_sd, tally
 
 

@@ -10,9 +10,9 @@ from reportgen.arrays import Array
 from reportgen.sampling.corrections import rao_scott, wald_test
 from reportgen.sampling.variability import Variability
 from reportgen.stats import model_tests
+from reportgen.stats.estimates import ChiSquare, ratio
 from reportgen.stats.likelihood import Likelihood, Solution, cross_product
 from reportgen.stats.regression import Fit
-from reportgen.stats.tails import ChiSquare, ratio
 from reportgen.stats.weighted import correlation
 
 

@@ -36,7 +36,7 @@ class Refit:
 
 
 class Learner(Protocol):
-    """Turns its own rows into a predictor, as often as folds and resamples ask."""
+    """Learns from some of its rows and gives risks for others, as often as folds and resamples ask."""
 
     @property
     def y(self) -> Array: ...

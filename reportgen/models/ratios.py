@@ -21,7 +21,7 @@ from reportgen.models.regression import Regression
 from reportgen.models.stated_values import Kind, StatedValues
 from reportgen.models.structure import Structure
 from reportgen.sampling.corrections import wald_test
-from reportgen.stats.tails import ChiSquare, Estimate, chi_square
+from reportgen.stats.estimates import ChiSquare, Estimate, chi_square
 from reportgen.stats.weighted import systematic
 
 _ROWS = 20_000  # enough for quartiles that are then rounded

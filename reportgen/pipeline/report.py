@@ -57,9 +57,15 @@ class Report:
     """What `reportgen.run` returns. It shows itself in a notebook."""
 
     def __init__(
-        self, loaded: LoadedSpec, frame: Any = None, workers: Workers | None = None, helper: PdfProcess | None = None
+        self,
+        loaded: LoadedSpec,
+        frame: Any = None,
+        workers: Workers | None = None,
+        pdf_process: PdfProcess | None = None,
     ) -> None:
-        self._loaded, self._helper, spec = loaded, helper, loaded.spec
+        self._loaded = loaded
+        self._pdf_process = pdf_process
+        spec = loaded.spec
         self._history = (loaded.folder / spec.history).resolve() if spec.history else None
         with loaded.explaining():
             self._brand = brand.load(spec.document, loaded.folder)
@@ -153,7 +159,8 @@ class Report:
 
     def files(self, formats: str | Collection[str] = DEFAULT_FORMATS) -> dict[str, bytes]:
         """Each file's name and content. Nothing is written."""
-        formats, options = parse_formats(formats), self._loaded.spec.document
+        formats = parse_formats(formats)
+        options = self._loaded.spec.document
         with self._loaded.explaining():
             document = self._document if set(formats) != {"json"} else None
             with timed("json"):
@@ -164,7 +171,7 @@ class Report:
             attachments = {"spec.yaml": self._loaded.recorded.encode(), **stored}
             from reportgen.render import publish
 
-            files = publish.files(formats, document, brief, self.results, self._brand, attachments, self._helper)
+            files = publish.files(formats, document, brief, self.results, self._brand, attachments, self._pdf_process)
         return files | stored if "json" in formats else files
 
     def write(self, folder: str | os.PathLike[str], formats: str | Collection[str] = DEFAULT_FORMATS) -> Sequence[Path]:

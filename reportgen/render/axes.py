@@ -16,7 +16,7 @@ _SHORTENED_FROM = 20_000  # as in 20k
 
 
 @dataclass(frozen=True)
-class Scale:
+class AxisScale:
     low: float
     high: float
     ticks: list[float]
@@ -101,13 +101,13 @@ def _labels(axis: Axis, ticks: list[float]) -> list[str]:
     return [show(tick, "short") for tick in ticks]
 
 
-def scale(panel: Panel, direction: Direction, most_steps: int) -> Scale:
+def scale(panel: Panel, direction: Direction, most_steps: int) -> AxisScale:
     axis = panel.x if direction == "x" else panel.y
     if axis.names is not None:
-        return Scale(-0.6, len(axis.names) - 0.4, list(range(len(axis.names))), list(axis.names))
+        return AxisScale(-0.6, len(axis.names) - 0.4, list(range(len(axis.names))), list(axis.names))
     low, high = _limits(axis, _values(panel, direction))
     ticks = _log_ticks(low, high, most_steps + 2) if axis.log else []
     spans_decades = axis.log and high > 100 * low
     if len(ticks) < 3 and not spans_decades:
         ticks = _even_ticks(low, high, most_steps, whole=axis.whole)
-    return Scale(low, high, ticks, _labels(axis, ticks))
+    return AxisScale(low, high, ticks, _labels(axis, ticks))

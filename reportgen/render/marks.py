@@ -6,7 +6,7 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.document.charts import Band, Cloud, Guide, Line, Mark, Panel, Points, Steps
-from reportgen.render.axes import Scale
+from reportgen.render.axes import AxisScale
 from reportgen.render.svg import GREY, Sheet, Style
 
 _DASHES = (None, "4 2", "1.3 1.7", "7 2 1.3 2", "2.5 2.5", "10 3", "1.3 4")
@@ -52,7 +52,9 @@ def _finite(*columns: Any) -> Array:
 class Plot:
     """`box` is the data area: left, top, right and bottom."""
 
-    def __init__(self, sheet: Sheet, panel: Panel, x: Scale, y: Scale, box: tuple[float, float, float, float]) -> None:
+    def __init__(
+        self, sheet: Sheet, panel: Panel, x: AxisScale, y: AxisScale, box: tuple[float, float, float, float]
+    ) -> None:
         self.sheet = sheet
         self.panel = panel
         self.x = x

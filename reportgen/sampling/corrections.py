@@ -11,7 +11,7 @@ from scipy import special
 
 from reportgen.arrays import Array
 from reportgen.sampling.variability import Variability
-from reportgen.stats.tails import ChiSquare, chi_square, quadratic_form
+from reportgen.stats.estimates import ChiSquare, chi_square, quadratic_form
 
 
 def rao_scott(test: ChiSquare, design_effects: Array, design_df: float, noncentrality: float = 0) -> ChiSquare:

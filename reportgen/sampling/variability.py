@@ -1,4 +1,4 @@
-"""How much a weighted total would vary from sample to sample. Every standard error comes from here.
+"""How much a weighted total would vary from sample to sample. Every design-based error comes from here.
 
 An estimate behaves like the weighted total of its influence values: what one more unit of weight in a row would add to
 it. The total's variance is that between the units of sampling, which are clusters or else people, within each stratum

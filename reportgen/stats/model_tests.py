@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.stats.estimates import ChiSquare, chi_square
 from reportgen.stats.likelihood import Likelihood, Solution
 from reportgen.stats.regression import Fit
 from reportgen.stats.solver import Start, solve_many
-from reportgen.stats.tails import ChiSquare, chi_square
 
 
 def likelihood_ratio(small: Solution, large: Solution) -> ChiSquare:

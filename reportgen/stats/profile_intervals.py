@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.stats.estimates import Z95
 from reportgen.stats.regression import Fit
 from reportgen.stats.solver import solve_many
-from reportgen.stats.tails import Z95
 
 _ITERATIONS = 40
 _TOLERANCE = 1e-7  # in standard errors

@@ -9,11 +9,11 @@ import numpy as np
 
 from reportgen.arrays import Array
 from reportgen.stats import separation
+from reportgen.stats.estimates import ratio
 from reportgen.stats.firth import Firth
 from reportgen.stats.likelihood import Conditioned, Likelihood, Solution, cross_product, inverse_within
 from reportgen.stats.links import LOG_OF_CERTAINTY, LOGIT
 from reportgen.stats.solver import Start, solve, solve_many
-from reportgen.stats.tails import ratio
 from reportgen.stats.threads import over_rows
 
 Status = Literal["ok", "boundary", "separated", "failed"]

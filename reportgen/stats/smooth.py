@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.arrays import Array
+from reportgen.stats.estimates import critical_value
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.links import Link
 from reportgen.stats.regression import Fit
 from reportgen.stats.solver import Start
-from reportgen.stats.tails import critical_value
 from reportgen.stats.threads import over_rows
 from reportgen.stats.weighted import quantiles
 

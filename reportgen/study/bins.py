@@ -13,7 +13,7 @@ from reportgen.frame import Column
 from reportgen.sampling.corrections import ShareEffect
 from reportgen.sampling.design import Sampling
 from reportgen.sampling.variability import Variability
-from reportgen.stats.tails import ratio
+from reportgen.stats.estimates import ratio
 from reportgen.stats.weighted import significant, tally
 
 BinKind = Literal["range", "value", "new", "missing"]

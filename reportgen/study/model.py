@@ -46,6 +46,12 @@ class Model:
         return self.predictor.gives_risks
 
     @property
+    def sign_of_points(self) -> int:
+        """Measures take higher for riskier. This factor turns their values into the author's points, and back."""
+        score = self.options.score
+        return -1 if score and score.higher == "safer" else 1
+
+    @property
     def has_failed(self) -> bool:
         return self.fitted is not None and self.fitted.fit.status == "failed"
 

@@ -10,7 +10,7 @@ from reportgen.errors import RefusedError
 from reportgen.formula.categories import locate, spell
 from reportgen.frame import Column, alphabetical, match
 from reportgen.options import Scalar
-from reportgen.stats.tails import ratio
+from reportgen.stats.estimates import ratio
 from reportgen.stats.weighted import correlation, significant, with_finite_ends
 from reportgen.study.evaluation import Evaluation
 

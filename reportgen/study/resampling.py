@@ -16,8 +16,8 @@ from reportgen.evaluation.scored import Scored
 from reportgen.models.protocols import Learner
 from reportgen.sampling import splits
 from reportgen.sampling.splits import Folds
+from reportgen.stats.estimates import Estimate
 from reportgen.stats.regression import Status
-from reportgen.stats.tails import Estimate
 from reportgen.stats.weighted import mean_and_sd
 from reportgen.study.options import CrossValidationOptions
 from reportgen.study.outcomes import Outcome

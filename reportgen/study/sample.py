@@ -38,7 +38,7 @@ _IN_A_MESSAGE = {
 
 
 @dataclass(frozen=True)
-class Step:
+class FlowEntry:
     """Rows that are `unseen` by the outcome's quantile, and not by the model, have no `subject`."""
 
     reason: Reason
@@ -72,7 +72,7 @@ class Sample:
     frame: Frame
     sampling: Sampling
     outcome: Outcome | None = None
-    flow: tuple[Step, ...] = ()
+    flow: tuple[FlowEntry, ...] = ()
     eligible: "Sample | None" = None
     of_counts: bool = False
 
@@ -121,11 +121,11 @@ class Sample:
         """The rows that still have any."""
         return replace(self, sampling=self.sampling.with_people(people)).take(people > 0)
 
-    def _step(self, reason: Reason, subject: str, people: Array, records: int) -> Step:
+    def _step(self, reason: Reason, subject: str, people: Array, records: int) -> FlowEntry:
         if self.y is None:
-            return Step(reason, subject, records, float(people.sum()), with_outcome=0, events=0)
+            return FlowEntry(reason, subject, records, float(people.sum()), with_outcome=0, events=0)
         with_outcome = float(people[~np.isnan(self.y)].sum())
-        return Step(reason, subject, records, float(people.sum()), with_outcome, float(people[self.y == 1].sum()))
+        return FlowEntry(reason, subject, records, float(people.sum()), with_outcome, float(people[self.y == 1].sum()))
 
     def start(self, name: str, subject: str) -> "Sample":
         return replace(self, name=name, flow=(self._step("source", subject, self.people, self.n_records),))

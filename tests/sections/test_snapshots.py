@@ -2,7 +2,7 @@
 
 After a change that is meant, rewrite the snapshots, and read the difference as someone who has to sign:
 
-    UPDATE_SNAPSHOTS=1 pytest tests/test_snapshots.py && git diff tests/snapshots
+    UPDATE_SNAPSHOTS=1 pytest tests/sections/test_snapshots.py && git diff tests/snapshots
 
 A snapshot holds the HTML report, the brief, and what only Word or Excel has. The rest of those two is held to the HTML.
 """

@@ -1,7 +1,7 @@
 import pytest
 
 from reportgen.stats import sample_size
-from reportgen.stats.tails import wilson
+from reportgen.stats.estimates import wilson
 
 
 def test_rileys_chagas_example():

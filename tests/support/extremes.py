@@ -1,4 +1,4 @@
-"""Good models and bad ones, for the tests of the document and for checks/documents.py."""
+"""Good models and bad ones, for the tests of the document and for checks/test_rendering.py."""
 
 import numpy as np
 import pandas as pd

@@ -12,7 +12,7 @@ from reportgen.evaluation.calibration_curve import CalibrationCurve, calibration
 from reportgen.evaluation.measure import Measure
 from reportgen.evaluation.scored import Scored
 from reportgen.evaluation.tallies import ByOutcome
-from reportgen.stats.tails import Estimate, critical_value
+from reportgen.stats.estimates import Estimate, critical_value
 
 _NEARLY_NORMAL = 100  # standard errors from zero
 

@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.evaluation.measure import LOG, Measure
 from reportgen.evaluation.scored import Scored
 from reportgen.evaluation.tallies import ByOutcome
-from reportgen.stats.tails import Estimate, ratio
+from reportgen.stats.estimates import Estimate, ratio
 
 
 def _expected(scored: Scored) -> float:

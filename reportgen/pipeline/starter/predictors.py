@@ -14,9 +14,9 @@ from reportgen.pipeline.starter.sampling import design_columns
 from reportgen.pipeline.starter.strays import MOST_LEVELS
 from reportgen.pipeline.starter.survey import Survey
 from reportgen.sampling.design import Sampling
+from reportgen.stats.estimates import ratio
 from reportgen.stats.likelihood import Likelihood
 from reportgen.stats.regression import Fit
-from reportgen.stats.tails import ratio
 
 _MOST_CODES = 50
 _LEAK_AUC = 0.98

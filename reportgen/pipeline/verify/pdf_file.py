@@ -27,7 +27,7 @@ class Bookmark:
 
 
 @dataclass(frozen=True)
-class Link:
+class Hyperlink:
     """`target` is a page's number or an address."""
 
     box: tuple[int, ...]
@@ -122,9 +122,9 @@ class PdfFile:
             return None if index is None else index + 1
         return self._destinations.get(str(place))
 
-    def links(self, number: int) -> list[Link]:
+    def links(self, number: int) -> list[Hyperlink]:
         return [
-            Link(tuple(round(side) for side in box_of(link["/Rect"])), self._target(link))
+            Hyperlink(tuple(round(side) for side in box_of(link["/Rect"])), self._target(link))
             for link in self.annotations(number)
             if entry(link, "/Subtype") == "/Link"
         ]

@@ -19,8 +19,8 @@ from reportgen.results.tables.data import SampleCounts
 from reportgen.results.tables.models import BaselineSummary, ModelDefinition
 from reportgen.results.tables.performance import ALL_GRADES, Grade
 from reportgen.results.tables.validation import Shift, ShiftBin
+from reportgen.stats.estimates import ratio
 from reportgen.stats.small_cells import blurred, is_small, rescaled, to_hide
-from reportgen.stats.tails import ratio
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import RISK
 

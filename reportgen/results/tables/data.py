@@ -7,7 +7,7 @@ from reportgen.results.table import Count, FromCount, Key, Row, Value, optional
 from reportgen.results.tables.shapes import Tally
 
 
-class Learnt(TypedDict):
+class LearntByColumn(TypedDict):
     """What a call in a derived column took from the data, such as the breaks of cut(). A date is text."""
 
     term: str
@@ -23,7 +23,7 @@ class Variable(Row, table="variables"):
     kind: Value[str]
     zero_one: Value[list[str] | None]
     derived: Value[str | None]
-    learnt: Value[list[Learnt] | None] = optional(None)
+    learnt: Value[list[LearntByColumn] | None] = optional(None)
     saved_by: Value[str | None] = optional(None)
 
 

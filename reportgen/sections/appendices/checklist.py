@@ -21,7 +21,7 @@ Evidence = Callable[[View], object]
 
 
 @dataclass(frozen=True)
-class Topic:
+class ChecklistItem:
     """Only the author can cover one without a section. A section covers it only where the `evidence` is there."""
 
     name: str
@@ -54,55 +54,55 @@ _HAS_AUC = _has_value(MetricValue, MetricValue.value, MetricValue.metric == "auc
 _HAS_CALIBRATION = _has_value(MetricValue, MetricValue.value, MetricValue.metric == "observed_expected")
 _IS_CROSS_VALIDATED = _has_value(MetricValue, MetricValue.value, MetricValue.sample == CROSS_VALIDATED)
 
-_OPENING = [Topic("purpose", "purpose"), Topic("scope", "scope"), Topic("data", "data")]
+_OPENING = [ChecklistItem("purpose", "purpose"), ChecklistItem("scope", "scope"), ChecklistItem("data", "data")]
 _PERFORMANCE = [
-    Topic("discrimination", "discrimination", _HAS_AUC),
-    Topic("calibration", "calibration", _HAS_CALIBRATION),
+    ChecklistItem("discrimination", "discrimination", _HAS_AUC),
+    ChecklistItem("calibration", "calibration", _HAS_CALIBRATION),
 ]
-_CLOSING = [Topic("limitations", "limitations"), Topic("opinion", "opinion")]
+_CLOSING = [ChecklistItem("limitations", "limitations"), ChecklistItem("opinion", "opinion")]
 _BY_PROFILE = {
     "clinical": [
-        Topic("participants", "descriptives", lambda view: view[Descriptive]),
-        Topic("sample_size", "sample_size", _has_value(RequiredSize, RequiredSize.needed)),
-        Topic("type_of_model", "models", lambda view: view.primary.link),
-        Topic("building", "models", _was_fitted),
-        Topic("full_model", "coefficients", _has_usable_coefficients),
+        ChecklistItem("participants", "descriptives", lambda view: view[Descriptive]),
+        ChecklistItem("sample_size", "sample_size", _has_value(RequiredSize, RequiredSize.needed)),
+        ChecklistItem("type_of_model", "models", lambda view: view.primary.link),
+        ChecklistItem("building", "models", _was_fitted),
+        ChecklistItem("full_model", "coefficients", _has_usable_coefficients),
         *_PERFORMANCE,
-        Topic("utility", "decision_curve", _has_value(NetBenefit, NetBenefit.net_benefit)),
-        Topic("bootstrap", "bootstrap", _has_value(Optimism, Optimism.corrected)),
-        Topic("cross_validation", "cross_validation", _IS_CROSS_VALIDATED),
-        Topic("subgroups", "subgroups", _has_value(Subgroup, Subgroup.auc)),
-        Topic("differences", "stability", _compares_with_development),
-        Topic("updating", "recalibration", _has_value(Recalibration, Recalibration.slope)),
-        Topic("measurement"),
-        Topic("ethics"),
-        Topic("involvement"),
+        ChecklistItem("utility", "decision_curve", _has_value(NetBenefit, NetBenefit.net_benefit)),
+        ChecklistItem("bootstrap", "bootstrap", _has_value(Optimism, Optimism.corrected)),
+        ChecklistItem("cross_validation", "cross_validation", _IS_CROSS_VALIDATED),
+        ChecklistItem("subgroups", "subgroups", _has_value(Subgroup, Subgroup.auc)),
+        ChecklistItem("differences", "stability", _compares_with_development),
+        ChecklistItem("updating", "recalibration", _has_value(Recalibration, Recalibration.slope)),
+        ChecklistItem("measurement"),
+        ChecklistItem("ethics"),
+        ChecklistItem("involvement"),
     ],
     "credit": [
-        Topic("description", "models"),
-        Topic("predictive_ability", "grades", _has_value(Grade, Grade.p_jeffreys)),
-        Topic("overall_calibration", "calibration", _HAS_CALIBRATION),
-        Topic("discriminatory_power", "discrimination", _HAS_AUC),
-        Topic("accuracy_profile", "gains", _has_value(CapPoint, CapPoint.y)),
-        Topic("concentration", "grades", _has_value(RatingScale, RatingScale.herfindahl, RatingScale.scale)),
-        Topic("migration", "grades", _has_value(Migration, Migration.share)),
-        Topic("stability", "stability", _has_value(Shift, Shift.psi)),
-        Topic("benchmarking", "comparison", lambda view: view[AucTest].having(AucTest.difference)),
-        Topic("rating_process"),
+        ChecklistItem("description", "models"),
+        ChecklistItem("predictive_ability", "grades", _has_value(Grade, Grade.p_jeffreys)),
+        ChecklistItem("overall_calibration", "calibration", _HAS_CALIBRATION),
+        ChecklistItem("discriminatory_power", "discrimination", _HAS_AUC),
+        ChecklistItem("accuracy_profile", "gains", _has_value(CapPoint, CapPoint.y)),
+        ChecklistItem("concentration", "grades", _has_value(RatingScale, RatingScale.herfindahl, RatingScale.scale)),
+        ChecklistItem("migration", "grades", _has_value(Migration, Migration.share)),
+        ChecklistItem("stability", "stability", _has_value(Shift, Shift.psi)),
+        ChecklistItem("benchmarking", "comparison", lambda view: view[AucTest].having(AucTest.difference)),
+        ChecklistItem("rating_process"),
     ],
 }
 
 
-def _is_owed(view: View, topic: Topic) -> bool:
+def _is_owed(view: View, topic: ChecklistItem) -> bool:
     """Whether the spec has a place for the author's text on it, and that is empty."""
     return topic.section in PROSE and ("document", topic.section) not in view.document.texts()
 
 
-def _title(view: View, topic: Topic) -> str:
+def _title(view: View, topic: ChecklistItem) -> str:
     return view.say("topic_title", topic=topic.name)
 
 
-def _place(view: View, topic: Topic) -> Cell:
+def _place(view: View, topic: ChecklistItem) -> Cell:
     if topic.section is None:
         return Cell(view.say("for_the_author"))
     if _is_owed(view, topic):

@@ -17,7 +17,7 @@ from reportgen.results.rows import Rows
 from reportgen.results.tables.data import Descriptive, MissingValues
 from reportgen.sampling.design import Sampling
 from reportgen.section import NoOptions, NotApplicableError, Section
-from reportgen.stats.tails import ratio
+from reportgen.stats.estimates import ratio
 from reportgen.stats.weighted import mean_and_sd, standardised_difference
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study

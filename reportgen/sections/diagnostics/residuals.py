@@ -20,9 +20,9 @@ from reportgen.results.table import Key, Row, Value
 from reportgen.results.tables.diagnostics import ResidualBin
 from reportgen.results.tables.shapes import CloudCell, Interval, Point
 from reportgen.section import NoOptions, NotApplicableError, Section
+from reportgen.stats.estimates import Z95, binomial_tail, ratio
 from reportgen.stats.links import LINKS
 from reportgen.stats.smooth import smooth
-from reportgen.stats.tails import Z95, binomial_tail, ratio
 from reportgen.stats.weighted import grid_counts, quantile_groups
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study

@@ -24,8 +24,8 @@ from reportgen.results.tables.models import FitSummary
 from reportgen.sampling.variability import OfIndependentPeople
 from reportgen.section import NotApplicableError, Section, estimated
 from reportgen.stats import smooth
+from reportgen.stats.estimates import ChiSquare, holm
 from reportgen.stats.regression import Fit
-from reportgen.stats.tails import ChiSquare, holm
 from reportgen.stats.weighted import systematic
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study

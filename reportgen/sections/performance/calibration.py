@@ -10,6 +10,8 @@ from pydantic import Field
 from reportgen import limits
 from reportgen.document import plots
 from reportgen.document.blocks import Block, Table, Text
+from reportgen.document.further_measures import further_measures
+from reportgen.document.kinds_of_error import kinds_of_error
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.calibration import n_certain
@@ -27,9 +29,7 @@ from reportgen.results.tables.models import EvaluationCounts, MetricValue, Model
 from reportgen.results.tables.performance import CalibrationGroup, CalibrationPoint
 from reportgen.results.tables.shapes import OfEvaluation
 from reportgen.section import Section, scored
-from reportgen.sections.performance.further_measures import further_measures
-from reportgen.sections.performance.method import kinds_of_error
-from reportgen.stats.tails import Z95
+from reportgen.stats.estimates import Z95
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from reportgen.arrays import Array
 from reportgen.document.blocks import Block, Table
+from reportgen.document.kinds_of_error import kinds_of_error
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.errors import RefusedError
@@ -18,8 +19,6 @@ from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.performance import Classification
 from reportgen.section import Section, scored
-from reportgen.sections.performance.method import kinds_of_error
-from reportgen.sections.performance.points import sign_of_points
 from reportgen.stats.weighted import quantiles, with_finite_ends
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.study import Study
@@ -40,14 +39,14 @@ def compute(study: Study, options: ClassificationOptions, results: Results) -> N
     if not study.primary.options.score and not all(0 <= value <= 1 for value in stated):
         raise RefusedError("Thresholds are risks between 0 and 1.", ("diagnostics", "classification", "thresholds"))
     ascending = np.unique(stated or _round_thresholds(evaluations[0]))
-    safest_first = ascending[:: sign_of_points(study.primary)]
+    safest_first = ascending[:: study.primary.sign_of_points]
     for evaluation in evaluations:
         _add_thresholds(evaluation, safest_first, results)
 
 
 def _round_thresholds(evaluation: Evaluation) -> list[float]:
     risks = evaluation.scored
-    exact = sign_of_points(evaluation.model) * quantiles(
+    exact = evaluation.model.sign_of_points * quantiles(
         with_finite_ends(risks.risk), risks.weights.both, _DEFAULT_QUANTILES
     )
     digits = _DIGITS_OF_POINTS if evaluation.model.options.score else _DIGITS_OF_A_RISK
@@ -55,7 +54,7 @@ def _round_thresholds(evaluation: Evaluation) -> list[float]:
 
 
 def _add_thresholds(evaluation: Evaluation, thresholds: Array, results: Results) -> None:
-    sign = sign_of_points(evaluation.model)
+    sign = evaluation.model.sign_of_points
     for threshold, cut in zip(thresholds, cuts(evaluation.scored, sign * thresholds), strict=True):
         sensitivity = cut.sensitivity
         specificity = cut.specificity

@@ -9,6 +9,7 @@ from pydantic import Field
 from reportgen.document import plots
 from reportgen.document.blocks import Block, Table
 from reportgen.document.charts import DISTINCT_COLOURS, Axis, Guide, Line, Mark, Panel
+from reportgen.document.kinds_of_error import kinds_of_error
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.classification import Cut, cuts
@@ -18,7 +19,6 @@ from reportgen.results.results import Results
 from reportgen.results.rows import Rows
 from reportgen.results.tables.performance import DecisionPoint, NetBenefit
 from reportgen.section import Section, scored
-from reportgen.sections.performance.method import kinds_of_error
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study

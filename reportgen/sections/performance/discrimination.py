@@ -10,6 +10,8 @@ from reportgen.arrays import Array
 from reportgen.document import plots
 from reportgen.document.blocks import Block, Figure, Table
 from reportgen.document.charts import Axis
+from reportgen.document.further_measures import further_measures
+from reportgen.document.kinds_of_error import kinds_of_error
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.ranking import histogram, roc_curve
@@ -23,10 +25,7 @@ from reportgen.results.tables.conclusions import Review
 from reportgen.results.tables.models import BaselineSummary, EvaluationCounts, MetricValue, ModelDefinition
 from reportgen.results.tables.performance import Bar, LogOddsBar, RiskBar, RocPoint
 from reportgen.section import NoOptions, Section, scored
-from reportgen.sections.performance.further_measures import further_measures
-from reportgen.sections.performance.method import kinds_of_error
-from reportgen.sections.performance.points import sign_of_points
-from reportgen.stats.tails import ratio
+from reportgen.stats.estimates import ratio
 from reportgen.stats.weighted import with_finite_ends
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import MAIN, PRIMARY
@@ -84,7 +83,7 @@ def _bars(table: type[B], evaluation: Evaluation, values: Array, *, sign: int = 
 def _add_risk_histogram(evaluation: Evaluation, results: Results) -> None:
     risks = evaluation.scored.risk
     has_infinite = np.isinf(risks).any()
-    for bar in _bars(RiskBar, evaluation, with_finite_ends(risks), sign=sign_of_points(evaluation.model)):
+    for bar in _bars(RiskBar, evaluation, with_finite_ends(risks), sign=evaluation.model.sign_of_points):
         if has_infinite:
             bar.has_infinite = True
         results.add(bar)

@@ -9,6 +9,7 @@ from pydantic import Field
 from reportgen import limits
 from reportgen.document.blocks import Block, Cell, Figure, Table, Text
 from reportgen.document.charts import Axis, Guide, Line, Mark, Panel, Points
+from reportgen.document.kinds_of_error import kinds_of_error
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.hosmer_lemeshow import HosmerLemeshow, hosmer_lemeshow
@@ -24,7 +25,6 @@ from reportgen.results.shared_rules import HOSMER_LEMESHOW, SMALL_EXPECTED
 from reportgen.results.tables.models import ModelDefinition
 from reportgen.results.tables.performance import HosmerLemeshowGroup, HosmerLemeshowTest
 from reportgen.section import Section, scored
-from reportgen.sections.performance.method import kinds_of_error
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.options import CROSS_VALIDATED, MAIN
 from reportgen.study.study import Study

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from reportgen.document import criteria_tables
 from reportgen.document.blocks import Block, Figure, Findings, ShownFinding, Text
 from reportgen.document.findings import about_rule, context
 from reportgen.document.view import View
@@ -11,7 +12,7 @@ from reportgen.results.rules import SEVERITY
 from reportgen.results.tables.data import SampleCounts
 from reportgen.results.tables.models import EvaluationCounts
 from reportgen.results.tables.performance import CalibrationGroup
-from reportgen.sections.summary import about, conclusion, criteria, measures
+from reportgen.sections.summary import about, conclusion, measures
 from reportgen.study.options import MAIN, OPTIMISM_CORRECTED
 
 _MOST_FINDINGS = 10
@@ -112,7 +113,7 @@ def _on_performance(view: View) -> str:
 def present(view: View) -> Iterator[Block]:
     is_usable = not view.results.unusable_fit
     yield conclusion.verdict(view, _on_performance(view), plain=True)
-    yield from criteria.short_table(view, plain=True)
+    yield from criteria_tables.short_table(view, plain=True)
     yield Text(view.say("meaning"), "heading")
     yield Text(
         view.say(

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from reportgen.document import criteria_tables
 from reportgen.document.blocks import Verdict
 from reportgen.document.view import View
 from reportgen.formats import is_absent
@@ -22,7 +23,6 @@ from reportgen.results.shared_rules import (
 from reportgen.results.tables.conclusions import Acceptance, Review, SectionStatus
 from reportgen.results.tables.data import FlowStep
 from reportgen.results.tables.models import EvaluationCounts
-from reportgen.sections.summary import criteria
 from reportgen.study.options import CROSS_VALIDATED, MAIN, PRIMARY
 
 Ranking = Literal["reversed", "stated", "none", "hardly", "poor", "acceptable", "good"]
@@ -64,7 +64,7 @@ def _named(view: View, row: Acceptance, *, plain: bool) -> str:
     is_elsewhere = view.results.headline not in (None, row.sample) and not row.is_unassessed
     return view.say(
         "criterion_named",
-        measure=criteria.measure_name(row.metric, plain=plain),
+        measure=criteria_tables.measure_name(row.metric, plain=plain),
         challenger=None if row.model == PRIMARY else row.model,
         sample=row.sample if is_elsewhere else None,
     )
@@ -129,7 +129,7 @@ def verdict(view: View, on_performance: str, *, plain: bool) -> Verdict:
     if fit := view.results.unusable_fit:
         sentences.append(view.say("unusable", status=fit.status))
     else:
-        worst = Rows(result.row for result in criteria.worst_of_each(view))
+        worst = Rows(result.row for result in criteria_tables.worst_of_each(view))
         if worst:
             sentences += _on_criteria(view, worst, plain=plain)
         sentences += _on_evidence(view, worst)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from reportgen.document import criteria_tables
 from reportgen.document.blocks import Block, Findings, ShownFinding, Text
 from reportgen.document.view import View
 from reportgen.results.rows import Rows
@@ -9,7 +10,7 @@ from reportgen.results.tables.conclusions import Acceptance
 from reportgen.results.tables.models import EvaluationCounts, MetricValue
 from reportgen.results.tables.validation import Optimism
 from reportgen.section import Section
-from reportgen.sections.summary import about, conclusion, criteria, measures
+from reportgen.sections.summary import about, conclusion, measures
 
 # The findings get what is left of the page. Heights are in lines of a finding.
 _ROOM_UNDER_THE_FIGURE = {"a4": 21, "letter": 18}
@@ -60,7 +61,7 @@ def _room_for_findings(view: View, opening: str, n_side_by_side: int) -> float:
     extra_lines = max(len(opening) // _CHARACTERS_IN_A_LINE - _USUAL_OPENING, 0)
     room = _ROOM_UNDER_THE_FIGURE[view.document.paper] - extra_lines * _TEXT_LINE
     if n_criteria := len(view[Acceptance].by(Acceptance.criterion)):
-        room -= min(n_criteria, criteria.MOST_IN_SUMMARY + 1) * _TABLE_ROW + _TABLE_HEAD
+        room -= min(n_criteria, criteria_tables.MOST_IN_SUMMARY + 1) * _TABLE_ROW + _TABLE_HEAD
     if n_side_by_side:
         room += _CARDS - (n_side_by_side + 1) * _TABLE_ROW
     elif not view.headline:
@@ -117,7 +118,7 @@ def present(view: View) -> Iterator[Block]:
     paragraph = about.paragraph(view, shows_several=bool(side_by_side))
     yield verdict
     yield Text(paragraph)
-    yield from criteria.short_table(view, plain=False)
+    yield from criteria_tables.short_table(view, plain=False)
     if view.headline:
         yield from measures.of_one_sample(view, view.headline)
     elif side_by_side:

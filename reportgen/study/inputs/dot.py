@@ -24,9 +24,9 @@ class SuspectColumnsError(RefusedError):
         )
 
 
-def in_terms(formula: str, others: Sequence[str] = ()) -> list[str]:
-    """The columns that a formula keeps, of those that it names and of `others`, which its dot stands for."""
-    expanded = terms.expand(formula, [*others, ANY_OTHER])
+def in_terms(formula: str, dot_columns: Sequence[str] = ()) -> list[str]:
+    """The columns that a formula keeps, of those that it names and of `dot_columns`, which its dot stands for."""
+    expanded = terms.expand(formula, [*dot_columns, ANY_OTHER])
     return names(*map(parse, expanded.variables))
 
 

@@ -8,7 +8,7 @@ from reportgen.formula.syntax import show
 from reportgen.results.results import Results
 from reportgen.results.rules import Rule
 from reportgen.results.tables.data import FlowStep, Loss
-from reportgen.stats.tails import chi_square, ratio
+from reportgen.stats.estimates import chi_square, ratio
 from reportgen.study.options import MAIN
 from reportgen.study.sample import Sample
 from reportgen.study.study import Study

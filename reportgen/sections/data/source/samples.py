@@ -7,7 +7,7 @@ import numpy as np
 from reportgen.results.results import Results
 from reportgen.results.rules import Rule
 from reportgen.results.tables.data import SampleCounts
-from reportgen.stats.tails import ratio
+from reportgen.stats.estimates import ratio
 from reportgen.study.options import MAIN
 from reportgen.study.sample import Sample
 from reportgen.study.study import Study

@@ -6,7 +6,7 @@ from reportgen.formula.learnt import readable
 from reportgen.formula.syntax import show
 from reportgen.frame import Column
 from reportgen.results.results import Results
-from reportgen.results.tables.data import Learnt, OutcomeDefinition, Variable
+from reportgen.results.tables.data import LearntByColumn, OutcomeDefinition, Variable
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study
 
@@ -28,11 +28,11 @@ def _zero_one_labels(column: Column) -> list[str] | None:
     return None
 
 
-def _learnt(study: Study, name: str) -> list[Learnt]:
+def _learnt(study: Study, name: str) -> list[LearntByColumn]:
     derived = study.inputs.derived
     frame = study.inputs.tables[MAIN].frame
     return [
-        Learnt(term=term, values=readable(term, derived.states[name], frame))
+        LearntByColumn(term=term, values=readable(term, derived.states[name], frame))
         for term, state in derived.numbers_of(name).items()
         if isinstance(state, list)  # cut() also notes which of its ends are open
     ]

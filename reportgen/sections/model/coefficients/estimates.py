@@ -7,8 +7,8 @@ import numpy as np
 from reportgen.arrays import Array
 from reportgen.models.fitted import FittedRegression
 from reportgen.models.regression import Regression
+from reportgen.stats.estimates import Estimate, critical_value, two_sided
 from reportgen.stats.profile_intervals import profile_intervals
-from reportgen.stats.tails import Estimate, critical_value, two_sided
 
 
 @dataclass(frozen=True)

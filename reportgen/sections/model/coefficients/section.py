@@ -21,7 +21,7 @@ from reportgen.results.tables.models import Coefficient, FitSummary, PredictorTe
 from reportgen.section import NotApplicableError, Section
 from reportgen.sections.model.coefficients import equation, single, whole_predictors
 from reportgen.sections.model.coefficients.estimates import infer
-from reportgen.stats.tails import critical_value, ratio
+from reportgen.stats.estimates import critical_value, ratio
 from reportgen.study.model import Model
 from reportgen.study.options import MAIN, PRIMARY
 from reportgen.study.study import Study

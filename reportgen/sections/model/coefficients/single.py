@@ -21,7 +21,7 @@ from reportgen.results.rows import Rows
 from reportgen.results.tables.models import Coefficient, ModelDefinition
 from reportgen.sections.model.coefficients import whole_predictors
 from reportgen.sections.model.coefficients.estimates import Estimates, as_ratio
-from reportgen.stats.tails import Estimate
+from reportgen.stats.estimates import Estimate
 
 _MOST_CHALLENGER_ROWS = 40  # of all challengers together
 

@@ -18,7 +18,7 @@ from reportgen.results.table import Key, Value
 from reportgen.results.tables.models import Coefficient, ModelDefinition, PredictorTest
 from reportgen.results.tables.shapes import Interval
 from reportgen.sections.model.coefficients.estimates import Estimates, as_ratio
-from reportgen.stats.tails import Estimate
+from reportgen.stats.estimates import Estimate
 from reportgen.study.model import Model
 from reportgen.study.options import PRIMARY
 

@@ -16,7 +16,7 @@ from reportgen.results.rows import Rows
 from reportgen.results.table import Key, Value, optional
 from reportgen.results.tables.shapes import Interval
 from reportgen.sections.model.effects.levels import commonest, level_text
-from reportgen.stats.tails import Estimate
+from reportgen.stats.estimates import Estimate
 
 _NEGLIGIBLE = 0.001  # a difference in risk
 _MOST_ROWS = 100

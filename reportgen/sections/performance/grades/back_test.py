@@ -16,8 +16,8 @@ from reportgen.results.shared_rules import GRADE_UNDERESTIMATED
 from reportgen.results.table import plain
 from reportgen.results.tables.performance import ALL_GRADES, UNGRADED, Grade
 from reportgen.sections.performance.grades.grading import GradedSample
+from reportgen.stats.estimates import holm
 from reportgen.stats.links import shift_odds
-from reportgen.stats.tails import holm
 from reportgen.study import rating_scale
 
 SCALE_ORDER = Rule("scale_order", section="grades")

@@ -1,5 +1,6 @@
 """The steps of the section on rating grades."""
 
+from reportgen.document.kinds_of_error import kinds_of_error
 from reportgen.errors import at
 from reportgen.formula.syntax import quote
 from reportgen.results.results import Results
@@ -20,7 +21,6 @@ from reportgen.sections.performance.grades.grading import GradedSample, assign_g
 from reportgen.sections.performance.grades.migration import add_migration
 from reportgen.sections.performance.grades.options import GradeOptions
 from reportgen.sections.performance.grades.whole_scale import AUC_DECLINE, judge_decline, measure_scale
-from reportgen.sections.performance.method import kinds_of_error
 from reportgen.study.study import Study
 
 

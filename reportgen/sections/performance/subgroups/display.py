@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from reportgen.document import plots
 from reportgen.document.blocks import Block, Figure, Table, Text
 from reportgen.document.charts import Axis, Guide
+from reportgen.document.kinds_of_error import kinds_of_error
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.formats import is_absent
@@ -14,7 +15,6 @@ from reportgen.results.designs import is_weighted
 from reportgen.results.rows import Rows
 from reportgen.results.tables.models import EvaluationCounts
 from reportgen.results.tables.performance import Subgroup
-from reportgen.sections.performance.method import kinds_of_error
 from reportgen.sections.performance.subgroups.grouping import CutAtQuartiles
 from reportgen.study.options import CROSS_VALIDATED
 

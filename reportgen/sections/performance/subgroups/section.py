@@ -25,7 +25,7 @@ from reportgen.results.tables.performance import Subgroup
 from reportgen.section import NotApplicableError, Section, scored
 from reportgen.sections.performance.subgroups.display import method_facts, present
 from reportgen.sections.performance.subgroups.grouping import CutAtQuartiles, as_groups, members, quartiles_of
-from reportgen.stats.tails import critical_value, holm, two_sided
+from reportgen.stats.estimates import critical_value, holm, two_sided
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.study import Study
 

@@ -11,9 +11,9 @@ from reportgen.results.results import Results
 from reportgen.results.table import Key, Value
 from reportgen.results.tables.shapes import ChiSquareTest
 from reportgen.sampling.variability import Variability
+from reportgen.stats.estimates import ChiSquare
 from reportgen.stats.model_tests import likelihood_ratio, spans
 from reportgen.stats.regression import Fit
-from reportgen.stats.tails import ChiSquare
 from reportgen.study.options import PRIMARY
 from reportgen.study.study import Study
 
