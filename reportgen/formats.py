@@ -124,12 +124,14 @@ class Formats(string.Formatter):
 
     def telling_apart(self, low: Any, high: Any, style: str) -> str:
         """The style, or a finer one where an interval would seem to have no width."""
-        if (style[0] != "f" and style != "ratio") or is_absent(low) or is_absent(high) or low == high:
+        if is_absent(low) or is_absent(high) or low == high:
             return style
-        if style == "ratio":
+        if style in ("ratio", "s2"):
             finer = ["s3", "s4", "s5", "s6"]
-        else:
+        elif style[0] == "f":
             finer = [*(f"f{int(style[1:]) + more}" for more in range(1, 4)), "s2"]
+        else:
+            return style
         return next((each for each in (style, *finer) if self(low, each) != self(high, each)), style)
 
     def counted(self, count: float, noun: str, plural: str | None = None) -> str:

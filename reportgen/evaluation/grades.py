@@ -20,7 +20,8 @@ def against_own_risks(rate: Rate, scored: Scored) -> Rate:
         return rate
     mean_risk = scored.weights.both @ scored.seen_risk / scored.weights.total
     residuals = ByOutcome(1 - scored.seen_risk, -scored.seen_risk)
-    error = scored.error(scored.influence_on_mean(residuals, rate.value - mean_risk))
+    with np.errstate(over="ignore", invalid="ignore"):  # the log link can give a new row any risk at all
+        error = scored.error(scored.influence_on_mean(residuals, rate.value - mean_risk))
     return Rate.with_error(rate.value, error, scored.df, scored.people.total) if error > 1e-9 else rate
 
 

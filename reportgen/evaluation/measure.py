@@ -67,7 +67,9 @@ class Measure:
     def interval(self, value: float, error: float, df: float) -> Estimate:
         if not error > 0:
             return Estimate(value)
-        scaled = Estimate.wald(self.scale.to(value), error * self.scale.slope(value), df)
+        with np.errstate(invalid="ignore"):  # the identity link can expect a negative number of events
+            centre = self.scale.to(value)
+        scaled = Estimate.wald(centre, error * self.scale.slope(value), df)
         return self._bounded(Estimate(value, self.scale.back(scaled.low), self.scale.back(scaled.high)))
 
     def _bounded(self, estimate: Estimate) -> Estimate:

@@ -65,7 +65,7 @@ class Study:
         }
         to_fit = [name for name, model in self.prepared.items() if isinstance(model, Unfitted)]
         self.cross_validated: list[str] = []
-        if folds:
+        if folds and not self.main.sampling.is_one_cluster:  # holding that out would leave nothing to fit
             self.cross_validated = [name for name in to_fit if not folds.models or name in folds.models]
         self.folds: list[Folds] = []
         if folds and self.cross_validated:

@@ -7,7 +7,7 @@ import pytest
 
 import reportgen
 from reportgen.pipeline.assemble import assemble_brief
-from tests.support.generated import study
+from tests.support.generated import study, survey
 from tests.support.reading_back import Page
 
 FORMATS = os.environ.get("FORMATS", "html,json,xlsx")
@@ -25,6 +25,7 @@ FAIR_REFUSALS = [
     "Selection cannot move",
     "For forward selection",
     "nothing to estimate",
+    "cannot choose lambda from one cluster",
 ]
 _NO_PLURAL = "is|has|was|vs|meets|means|gives|as|less|plus|leaves"
 GARBLED = re.compile(
@@ -48,9 +49,10 @@ def sentences(report):
     return own
 
 
+@pytest.mark.parametrize("draw", [study, survey])
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FIRST", 0)), int(os.environ.get("STUDIES", 40))))
-def test_a_run_ends_in_a_readable_report_or_a_fair_refusal(seed):
-    spec, frame = study(seed)
+def test_a_run_ends_in_a_readable_report_or_a_fair_refusal(seed, draw):
+    spec, frame = draw(seed)
     try:
         report = reportgen.run(spec, frame, jobs=1)
     except reportgen.RefusedError as refusal:

@@ -134,3 +134,22 @@ def study(seed):
     if samples and dice.chance(0.2):
         spec["headline"] = dice.pick("main", *samples)
     return spec, frame
+
+
+def survey(seed):
+    """A study whose rows were drawn by a design: one or more of sampling weights, strata and clusters."""
+    spec, frame = study(seed)
+    dice = Dice([seed, 1])
+    rng, rows = dice.rng, len(frame)
+    uneven = rng.lognormal(dice.pick(-8, 0, 9), dice.pick(0.3, 1), rows)
+    frame["pull"] = dice.pick(uneven, uneven, np.where(frame.y == 1, 1, 10), 2.5)
+    frame["region"] = dice.pick(frame.family % 3, frame.family // 2, frame.year, frame.y.fillna(0))
+    frame["unit"] = dice.pick(frame.family, frame.family, frame.family % 2, frame.family % 7)
+    if dice.chance(0.15):
+        frame["pull"] = frame.pull.mask(rng.rand(rows) < 0.1, dice.pick(0, np.nan))
+    columns = {"sampling_weights": "pull", "strata": "region", "cluster": "unit"}
+    spec["data"] |= {key: columns[key] for key in dice.some(list(columns), 3)}
+    if "sampling_weights" in spec["data"]:
+        spec["data"].pop("population_rate", None)
+    spec["diagnostics"].pop("coefficients", None)
+    return spec, frame

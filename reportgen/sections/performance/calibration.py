@@ -17,7 +17,7 @@ from reportgen.document.view import View
 from reportgen.evaluation.calibration import n_certain
 from reportgen.evaluation.calibration_curve import calibration_curve
 from reportgen.options import Options
-from reportgen.results.designs import is_one_cluster
+from reportgen.results.designs import is_one_cluster, is_weighted, unweighted
 from reportgen.results.metrics import by_construction, measure_in
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
@@ -165,11 +165,17 @@ def present(view: View) -> Iterator[Block]:
     )
     panels = [plots.calibration(view, counts.sample, view.of_sample(counts)) for counts in samples]
     has_intervals = not all(is_one_cluster(view.results, counts.sample) for counts in samples)
-    caption = view.say("figure_caption", has_intervals=has_intervals)
+    drawn = samples.column(EvaluationCounts.sample)
+    caption = view.say(
+        "figure_caption",
+        has_intervals=has_intervals,
+        has_weights=any(is_weighted(view.results, sample) for sample in drawn),
+        unweighted=unweighted(view.results, drawn),
+    )
     yield plots.grid(caption, panels, height=54)
     yield _table(view, samples)
     yield _accuracy_table(view, samples)
-    yield further_measures(view, samples.column(EvaluationCounts.sample), of_risks=True)
+    yield further_measures(view, drawn, of_risks=True)
     yield Text(view.say("closing_note", has_intervals=has_intervals), "note")
 
 

@@ -15,7 +15,7 @@ from reportgen.document.kinds_of_error import kinds_of_error
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
 from reportgen.evaluation.ranking import histogram, roc_curve
-from reportgen.results.designs import is_one_cluster, is_weighted
+from reportgen.results.designs import is_one_cluster, is_weighted, unweighted
 from reportgen.results.metrics import measure_in
 from reportgen.results.results import Results
 from reportgen.results.rows import Rows
@@ -175,7 +175,8 @@ def _table(view: View, samples: Rows[EvaluationCounts]) -> Table:
     view.add_measure(table, "gini", interval=True)
     view.add_measure(table, "ks")
     has_weights = any(is_weighted(view.results, row.sample) for row in samples)
-    return table.build(view.say("table_caption"), note=view.say("under_weights") if has_weights else "")
+    note = view.say("under_weights", unweighted=unweighted(view.results, [row.sample for row in samples]))
+    return table.build(view.say("table_caption"), note=note if has_weights else "")
 
 
 SECTION = Section(

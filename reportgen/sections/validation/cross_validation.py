@@ -26,6 +26,8 @@ _MOST_MODELS_DRAWN = 4
 
 
 def compute(study: Study, options: CrossValidationOptions, results: Results) -> None:
+    if study.main.sampling.is_one_cluster and any(model.fitted for model in study.variants):
+        raise NotApplicableError("one_cluster")
     if not study.out_of_fold:
         raise NotApplicableError("nothing_fitted")
     n_folds = len(np.unique(study.folds[0].fold))

@@ -6,7 +6,7 @@ from reportgen.document.blocks import Block, Figure, Table, Text
 from reportgen.document.charts import Axis, Panel, Points
 from reportgen.document.tables import TableBuilder
 from reportgen.document.view import View
-from reportgen.results.designs import design_of, is_one_cluster, is_weighted
+from reportgen.results.designs import design_of, is_clustered, is_one_cluster, is_weighted, unweighted
 from reportgen.results.rows import Rows
 from reportgen.results.shared_rules import GRADE_UNDERESTIMATED
 from reportgen.results.tables.models import EvaluationCounts
@@ -31,10 +31,15 @@ def present(view: View) -> Iterator[Block]:
     for basis in view.in_order(view[MigrationBasis]):
         yield show_migration(view, basis)
     tested = rows.having(Grade.p_jeffreys).distinct(Grade.sample)
-    by_design = any(design_of(view.results, name) for name in tested)
-    yield Text(
-        view.say("closing_note", scale=view[RatingScale][0], has_tests=bool(tested), by_design=by_design), "note"
+    note = view.say(
+        "closing_note",
+        scale=view[RatingScale][0],
+        has_tests=bool(tested),
+        by_design=any(design_of(view.results, name) for name in tested),
+        unclustered=[name for name in tested if not is_clustered(view.results, name)],
+        without_design=[name for name in tested if design_of(view.results, name) is None],
     )
+    yield Text(note, "note")
 
 
 def _lead(view: View, rows: Rows[Grade], scale: RatingScale) -> Text:
@@ -103,6 +108,7 @@ def _grades_table(view: View, rows: Rows[Grade], *, is_scale: bool, bulk: bool) 
     note = view.say(
         "under_grades",
         has_weights=any(is_weighted(view.results, sample) for sample in samples),
+        unweighted=unweighted(view.results, samples),
         has_effective_rows=bool(rows.having(Grade.effective_rows)),
     )
     return table.build(caption, group=view.of_sample, note=note, bulk=bulk)
