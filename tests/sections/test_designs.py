@@ -240,3 +240,16 @@ def test_rows_lost_in_one_cluster_are_not_tested():
     for n_sites, n_findings in ((40, 1), (1, 0)):
         run = Run(frame.assign(site=frame.index % n_sites), data={"cluster": "site"}, model={"formula": FORMULA})
         assert sum(finding["rule"] == "dropped_event_rate" for finding in run.report.findings) == n_findings
+
+
+def test_risks_that_equal_the_outcomes_leave_no_interval_for_their_ratio():
+    run = Run(MAIN.assign(age=MAIN.y), data={"cluster": "site"}, model={"formula": "y ~ age"})
+    run.holds("metrics", {"low": None, "high": None}, metric="observed_expected")
+
+
+def test_stability_says_where_only_the_reference_is_weighted(tmp_path):
+    LATER.drop(columns="w").to_csv(tmp_path / "later.csv", index=False)
+    spec = {"data": {"sampling_weights": "w"}, "samples": {"later": {"path": str(tmp_path / "later.csv")}}}
+    lead = Run(MAIN, **spec, model={"formula": FORMULA}, diagnostics=showing("stability")).page["stability"].lead
+    weighted = np.average(MAIN.y, weights=MAIN.w)
+    assert lead.endswith(f"The event rate is {LATER.y.mean():.1%}, against a weighted {weighted:.1%}.")

@@ -7,6 +7,8 @@ from reportgen.evaluation.scored import Scored
 from reportgen.evaluation.tallies import ByOutcome
 from reportgen.stats.estimates import Estimate, ratio
 
+_NO_SPREAD = 1e-6  # an error that only rounding gives, where a separated fit's risks are its outcomes
+
 
 def _expected(scored: Scored) -> float:
     return float(scored.weights.both @ scored.risk)
@@ -29,14 +31,20 @@ def _binomial_error(scored: Scored, value: float) -> float:
     return float(value * (1 - scored.event_rate) * of_log_odds)
 
 
-def _with_one_outcome(scored: Scored, value: float, _: float) -> Estimate | None:
+def _with_one_outcome(scored: Scored, value: float) -> Estimate:
     """The log has no error at a rate of 0 or 1, so these are Wilson's limits of the rate over the mean risk."""
-    if scored.has_both_outcomes:
-        return None
     everyone = scored.bands(np.array([0]))
     rate = everyone.event_rate(np.array([0])).estimate()
     mean_risk = _expected(scored) / scored.weights.total
     return Estimate(value, rate.low / mean_risk, rate.high / mean_risk)
+
+
+def _special_interval(scored: Scored, value: float, error: float) -> Estimate | None:
+    if not scored.has_both_outcomes:
+        return _with_one_outcome(scored, value)
+    if not scored.sampling.is_simple and error < _NO_SPREAD:
+        return Estimate(value)
+    return None
 
 
 OBSERVED_EXPECTED = Measure(
@@ -49,5 +57,5 @@ OBSERVED_EXPECTED = Measure(
     scale=LOG,
     contrasts_outcomes=False,
     textbook_error=_binomial_error,
-    special_interval=_with_one_outcome,
+    special_interval=_special_interval,
 )

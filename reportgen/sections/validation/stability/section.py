@@ -68,6 +68,7 @@ def _lead(view: View, risk: Shift, predictors: Rows[Shift]) -> Text:
         highest=predictors.ordered(Shift.psi, descending=True).first() if all_known else None,
         rate=_event_rate(view, risk.sample),
         reference_rate=baseline.rate if baseline else _event_rate(view, risk.reference),
+        reference_is_weighted=baseline.weighted if baseline else view.is_weighted(risk.reference),
         gaps_look_new=baseline is not None and not baseline.counts_gaps and gaps_drive,
     )
 
