@@ -27,6 +27,7 @@ from reportgen.section import Section
 from reportgen.stats.likelihood import Likelihood, binomial_deviance
 from reportgen.stats.regression import cox_snell, nagelkerke
 from reportgen.stats.solver import solve
+from reportgen.stats.threads import each
 from reportgen.study.evaluation import Evaluation
 from reportgen.study.freeze import formula_text
 from reportgen.study.model import Model
@@ -238,9 +239,11 @@ def compute(study: Study, _: None, results: Results) -> None:
         results.add(_baseline(study.baseline))
     for model in study.variants:
         _record_model(study, model, results)
-    for evaluation in study.evaluations(*study.variants):
+    evaluations = study.evaluations(*study.variants)
+    measured = each(lambda evaluation: list(_measures(study, evaluation)), evaluations, study.main.frame.size)
+    for evaluation, measures in zip(evaluations, measured, strict=True):
         results.add(_counts(evaluation))
-        results.extend(_measures(study, evaluation))
+        results.extend(measures)
         _flag_risks(study, evaluation, results)
 
 
