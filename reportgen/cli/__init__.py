@@ -33,7 +33,7 @@ def _about(
 def main() -> None:
     # Idle BLAS threads would spin on the cores that the work needs, and collecting garbage slows imports by a third.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(1_000_000, 50, 100)
     atexit.register(gc.freeze)  # nor is there any point in collecting on the way out
     output = streams.protect()
     stopping.listen()

@@ -16,6 +16,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, datacla
 
 from reportgen.formats import is_absent
 
+_ALWAYS_PLAIN = frozenset({str, bool, int, type(None)})
+
 T = TypeVar("T")
 R = TypeVar("R")
 R_contra = TypeVar("R_contra", contravariant=True)
@@ -110,6 +112,8 @@ class ResultColumn(Generic[R_contra, T]):
 
     def plain(self, value: Any) -> Any:
         """In Python's own types. A whole count is an integer, and any undefined number is NaN."""
+        if type(value) in _ALWAYS_PLAIN:  # most are, and a report has tens of thousands
+            return value
         value = plain(value)
         if self.mark is Count and isinstance(value, float) and value.is_integer():
             return int(value)
