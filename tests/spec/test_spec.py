@@ -324,6 +324,7 @@ def test_text_is_parsed_exactly_where_it_is_grammatical(start, phrases, data):
 
 
 @given(st.text("ab.1 ()`'\"\\~+-*/^:%in,=<!&|é", max_size=25))
+@example("%ia%")
 def test_any_text_survives_printing_or_is_refused_at_a_character_in_it(text):
     try:
         tree = parse(text)
@@ -333,6 +334,7 @@ def test_any_text_survives_printing_or_is_refused_at_a_character_in_it(text):
         assert parse(show(tree)) == tree
         return
     causes = "expected|'.' is not understood|comparisons cannot be chained|the operator %|a function must follow"
+    causes += "|rms's %ia% is not available"
     place = re.search(rf"at character (\d+): ({causes})", problem)
     assert 1 <= int(place[1]) <= len(text) + 1
 
