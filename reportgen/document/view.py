@@ -15,7 +15,7 @@ from reportgen.document.options import DocumentOptions
 from reportgen.document.tables import TableBuilder
 from reportgen.document.words import sentence as sentence
 from reportgen.formats import is_absent
-from reportgen.results import metrics
+from reportgen.results import designs, metrics
 from reportgen.results.findings import Finding
 from reportgen.results.quotes import QUOTE
 from reportgen.results.results import Results
@@ -26,7 +26,7 @@ from reportgen.results.tables.data import OutcomeDefinition, SamplingDesign
 from reportgen.results.tables.models import Coefficient, EvaluationCounts, MetricValue, ModelDefinition
 from reportgen.results.tables.shapes import OfEvaluation
 from reportgen.results.tables.validation import FoldPlan
-from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED, PRIMARY
+from reportgen.study.options import MAIN, PRIMARY
 
 R = TypeVar("R", bound=Row)
 E = TypeVar("E", bound=OfEvaluation)
@@ -158,17 +158,14 @@ class View:
 
     def design(self, sample: str = MAIN) -> SamplingDesign | None:
         """None for independent rows, as those of another source can be even where the study has a design."""
-        drawn = MAIN if sample in (CROSS_VALIDATED, OPTIMISM_CORRECTED) else sample
-        return self[SamplingDesign].of(sample=drawn).first()
+        return designs.design_of(self.results, sample)
 
     def is_weighted(self, sample: str = MAIN) -> bool:
-        design = self.design(sample)
-        return design is not None and design.weighted
+        return designs.is_weighted(self.results, sample)
 
     def is_one_cluster(self, sample: str = MAIN) -> bool:
         """Such a sample has no intervals and no tests."""
-        design = self.design(sample)
-        return design is not None and design.clusters == 1
+        return designs.is_one_cluster(self.results, sample)
 
     @property
     def repeats(self) -> int:

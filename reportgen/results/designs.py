@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from reportgen.formats import is_absent
 from reportgen.results.results import Results
 from reportgen.results.tables.data import SamplingDesign
-from reportgen.study.options import CROSS_VALIDATED, MAIN
+from reportgen.study.options import CROSS_VALIDATED, MAIN, OPTIMISM_CORRECTED
 
 
 def design_of(results: Results, sample: str) -> SamplingDesign | None:
     """None for independent rows that count alike."""
-    return results[SamplingDesign].of(sample=MAIN if sample == CROSS_VALIDATED else sample).first()
+    drawn = MAIN if sample in (CROSS_VALIDATED, OPTIMISM_CORRECTED) else sample
+    return results[SamplingDesign].of(sample=drawn).first()
 
 
 def is_weighted(results: Results, sample: str) -> bool:
